@@ -1,0 +1,64 @@
+"""The user's corpus: which files, how often each is drawn, and their lines."""
+
+import heapq
+import logging
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from pathlib import Path
+
+from koelmo.formats.text import find_text_files, read_lines
+from koelmo.training.errors import TrainingError
+
+logger = logging.getLogger(__name__)
+
+_LONGEST_LINE = 2000
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    weight: float = 1.0
+    encoding: str | None = None
+
+    def lines(self) -> Iterator[str]:
+        """Lines with text. A very long one comes in parts, cut at a space where it has one."""
+        for line in read_lines(self.path, self.encoding):
+            start = 0
+            while start < len(line):
+                end = start + _LONGEST_LINE
+                if end < len(line) and (space := line.rfind(" ", start + 1, end)) > 0:
+                    end = space
+                if part := line[start:end].strip():
+                    yield part
+                start = end
+
+
+def find_sources(
+    paths: Sequence[Path], weights: Mapping[str, float], encoding: str | None
+) -> list[Source]:
+    """`weights` maps file-name patterns to weights; the first pattern that matches counts."""
+    files = find_text_files(paths)
+    for pattern in weights:
+        if not any(fnmatchcase(file.name, pattern) for file in files):
+            raise TrainingError(f"--weight {pattern}: no corpus file has such a name")
+
+    sources = []
+    for file in files:
+        weight = next((w for pattern, w in weights.items() if fnmatchcase(file.name, pattern)), 1.0)
+        source = Source(file, weight, encoding)
+        if next(source.lines(), None) is None:
+            logger.warning("%s holds no text and is skipped", file)
+        elif weight > 0:
+            sources.append(source)
+    if not sources:
+        raise TrainingError(f"there is no text to train on in {', '.join(map(str, paths))}")
+    return sources
+
+
+def sample_lines(sources: Sequence[Source], count: int, seed: int) -> list[str]:
+    """A weighted sample of all lines, in one pass and in the memory of the sample alone."""
+    rng = random.Random(seed)
+    keyed = ((rng.expovariate(s.weight), line) for s in sources for line in s.lines())
+    return [line for _, line in heapq.nsmallest(count, keyed)]
