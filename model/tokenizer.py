@@ -11,7 +11,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
-from pathlib import Path
 
 import regex
 import tokenizers
@@ -69,11 +68,11 @@ class Tokenizer:
         return cls(unigram)
 
     @classmethod
-    def load(cls, path: Path) -> "Tokenizer":
-        return cls(tokenizers.Tokenizer.from_buffer(path.read_bytes()))
+    def from_bytes(cls, content: bytes) -> "Tokenizer":
+        return cls(tokenizers.Tokenizer.from_buffer(content))
 
-    def save(self, path: Path) -> None:
-        path.write_text(self._unigram.to_str(), encoding="utf-8")
+    def to_bytes(self) -> bytes:
+        return str(self._unigram.to_str()).encode()
 
     def piece_id(self, spelling: str) -> int:
         return self._ids.get(spelling, UNKNOWN_ID)

@@ -6,6 +6,7 @@ int64 a sentence, and one for the end. Every hundredth sentence goes to the held
 """
 
 import json
+import os
 from array import array
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
@@ -17,6 +18,7 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
+from koelmo.formats.atomic import write_atomically
 from koelmo.model.tokenizer import EDGE_ID, UNKNOWN_ID, Tokenizer
 from koelmo.training.sources import Source
 
@@ -101,7 +103,11 @@ def write_corpus(sources: Sequence[Source], tokenizer: Tokenizer, folder: Path) 
             parts.append(vars(Part(source.path.name, source.weight, start, train.count)))
 
     index = {"parts": parts, "unknown_spellings": list(numbers)[len(tokenizer.pieces) :]}
-    (folder / "index.json").write_text(json.dumps(index), encoding="utf-8")
+    write_atomically(folder / "index.json", json.dumps(index).encode())
+
+
+def is_written(folder: Path) -> bool:
+    return (folder / "index.json").exists()
 
 
 class _SentenceWriter:
@@ -122,3 +128,6 @@ def _writer(folder: Path) -> Iterator[_SentenceWriter]:
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "tokens.bin").open("wb") as tokens, (folder / "starts.bin").open("wb") as starts:
         yield _SentenceWriter(tokens, starts)
+        for stream in (tokens, starts):  # the index, written next, vouches for them
+            stream.flush()
+            os.fsync(stream.fileno())

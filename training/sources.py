@@ -1,11 +1,13 @@
 """The user's corpus: which files, how often each is drawn, and their lines."""
 
+import hashlib
 import heapq
 import logging
 import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from itertools import islice
 from pathlib import Path
 
 from koelmo.formats.text import find_text_files, read_lines
@@ -17,13 +19,32 @@ _LONGEST_LINE = 2000
 
 
 @dataclass(frozen=True)
+class SourceRecord:
+    """What a run remembers of a file, to tell on a resume whether it is the same."""
+
+    name: str
+    weight: float
+    sha256: str
+
+
+@dataclass(frozen=True)
 class Source:
     path: Path
     weight: float = 1.0
     encoding: str | None = None
+    most_lines: int | None = None
+
+    def record(self) -> SourceRecord:
+        with self.path.open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        name = self.path.name.encode(errors="surrogateescape").decode(errors="replace")
+        return SourceRecord(name, self.weight, digest)
 
     def lines(self) -> Iterator[str]:
         """Lines with text. A very long one comes in parts, cut at a space where it has one."""
+        return islice(self._all_lines(), self.most_lines)
+
+    def _all_lines(self) -> Iterator[str]:
         for line in read_lines(self.path, self.encoding):
             start = 0
             while start < len(line):
@@ -36,7 +57,10 @@ class Source:
 
 
 def find_sources(
-    paths: Sequence[Path], weights: Mapping[str, float], encoding: str | None
+    paths: Sequence[Path],
+    weights: Mapping[str, float],
+    encoding: str | None = None,
+    most_lines: int | None = None,
 ) -> list[Source]:
     """`weights` maps file-name patterns to weights; the first pattern that matches counts."""
     files = find_text_files(paths)
@@ -47,7 +71,7 @@ def find_sources(
     sources = []
     for file in files:
         weight = next((w for pattern, w in weights.items() if fnmatchcase(file.name, pattern)), 1.0)
-        source = Source(file, weight, encoding)
+        source = Source(file, weight, encoding, most_lines)
         if next(source.lines(), None) is None:
             logger.warning("%s holds no text and is skipped", file)
         elif weight > 0:

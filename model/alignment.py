@@ -1,0 +1,43 @@
+"""From the network's tokens to the units that the caller wants a vector for."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from itertools import accumulate
+from typing import Self
+
+import numpy as np
+
+from koelmo.model.stage import Floats
+from koelmo.model.tokenizer import WORD, Tokens
+
+
+@dataclass(frozen=True, slots=True)
+class Alignment:
+    text: str
+    tokens: Tokens
+    offsets: list[tuple[int, int]]  # of the units
+
+    @classmethod
+    def by_word(cls, text: str, tokens: Tokens) -> Self:
+        return cls(text, tokens, [word.span() for word in WORD.finditer(text)])
+
+    @classmethod
+    def by_given(cls, text: str, tokens: Tokens, given: list[str]) -> Self:
+        """`text` is the given tokens joined by spaces."""
+        starts = accumulate((len(token) + 1 for token in given), initial=0)
+        return cls(text, tokens, [(at, at + len(t)) for at, t in zip(starts, given, strict=False)])
+
+    def units(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.offsets]
+
+    def averaged(self, vectors: Floats) -> Floats:
+        """(..., tokens, dim) to (..., units, dim). A unit with no token gets zeros."""
+        if self.offsets is self.tokens.offsets:
+            return vectors
+        starts = [start for start, _ in self.tokens.offsets]
+        firsts = np.array([bisect_left(starts, start) for start, _ in self.offsets])
+        counts = np.diff(firsts, append=len(starts)).astype(np.float32)
+        filled = counts > 0
+        means = np.zeros((*vectors.shape[:-2], len(firsts), vectors.shape[-1]), np.float32)
+        means[..., filled, :] = np.add.reduceat(vectors, firsts[filled], -2) / counts[filled, None]
+        return means

@@ -1,0 +1,40 @@
+"""What a model folder says about itself."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+
+Cell = Literal["lstm", "gru", "rnn"]
+Direction = Literal["forward", "backward"]
+DIRECTIONS: tuple[Direction, Direction] = ("forward", "backward")
+
+
+class NetworkConfig(BaseModel):
+    """The sizes of a network that koelmo trains. `width` is one direction's half of a vector."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    kind: Literal["koelmo"] = "koelmo"
+    pieces: PositiveInt
+    width: int = Field(ge=8, multiple_of=4)
+    hidden: PositiveInt
+    depth: PositiveInt = 2
+    cell: Cell = "lstm"
+    symbol_dim: PositiveInt = 16
+    filters: PositiveInt
+    filter_width: PositiveInt = 6
+    highways: PositiveInt = 2
+    reach: PositiveInt = 32
+    frequent_pieces: PositiveInt = 4096
+
+    @property
+    def word_dim(self) -> int:
+        return self.width * 3 // 4
+
+    @property
+    def identity_dim(self) -> int:
+        return self.width - self.word_dim
+
+    @property
+    def top_layer(self) -> int:
+        return self.depth + 1

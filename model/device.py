@@ -1,0 +1,59 @@
+"""Choosing between the CPU and CUDA, with no silent fall-back."""
+
+import ctypes
+import logging
+import sys
+from collections.abc import Callable
+from importlib import metadata
+from typing import Literal, TypeVar, get_args
+
+import onnxruntime
+
+from koelmo.model.errors import DeviceError, ModelError
+
+logger = logging.getLogger(__name__)
+
+Device = Literal["cpu", "cuda"]
+DeviceChoice = Literal["auto", "cpu", "cuda"]
+CUDA_PROVIDER = "CUDAExecutionProvider"
+
+T = TypeVar("T")
+
+
+def start_on(choice: DeviceChoice, start: Callable[[Device], T]) -> T:
+    """`start` must run the model once: only that proves that a device works."""
+    if choice not in get_args(DeviceChoice):
+        raise ValueError(f"device must be 'auto', 'cpu' or 'cuda', not {choice!r}")
+    if choice == "cpu":
+        return start("cpu")
+    try:
+        _load_cuda()
+        started = start("cuda")
+    except ModelError:
+        raise
+    except Exception as error:  # onnxruntime's errors share no narrower base
+        if choice == "cuda":
+            raise DeviceError(f"CUDA cannot be used: {error}") from error
+        logger.info("Running on the CPU, as CUDA cannot be used: %s", error)
+        return start("cpu")
+    logger.info("Running on CUDA")
+    return started
+
+
+def _load_cuda() -> None:
+    if _installed("onnxruntime") and _installed("onnxruntime-gpu"):
+        raise DeviceError(
+            "onnxruntime and onnxruntime-gpu are both installed, and overwrite each other. "
+            "Uninstall both, then install onnxruntime-gpu."
+        )
+    if CUDA_PROVIDER not in onnxruntime.get_available_providers():
+        raise DeviceError("this onnxruntime was built without it")
+    try:
+        ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
+    except OSError:
+        raise DeviceError("no NVIDIA driver was found") from None
+    onnxruntime.preload_dlls()
+
+
+def _installed(distribution: str) -> bool:
+    return any(True for _ in metadata.distributions(name=distribution))

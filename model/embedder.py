@@ -1,0 +1,188 @@
+"""Text in, vectors out. The server, the batch job and the feature extractors all come through here."""
+
+import os
+from collections.abc import Callable, Iterable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from typing import Self
+
+import numpy as np
+
+from koelmo.model.alignment import Alignment
+from koelmo.model.batching import batches_by_length
+from koelmo.model.cpus import usable_cpus
+from koelmo.model.device import Device, DeviceChoice, start_on
+from koelmo.model.embedding import Embedding, Token
+from koelmo.model.folder import Manifest, ModelFolder
+from koelmo.model.options import Layer, Merge, Options, Pooling, Unit, check_choice
+from koelmo.model.runtime import Halves, Runtime
+from koelmo.model.stage import Floats
+from koelmo.model.validation import checked_texts, checked_token_lists
+
+_TEXTS_AT_ONCE = 8192  # bounds the memory of pooling a very long list
+
+
+class Embedder:
+    """Stateless, and safe to share between threads. Make one with `Embedder.load()`.
+
+    The options of the `embed` methods:
+
+    layer: None for the model's default, a number (0 has no context), "top", "average" or "all".
+    merge: "concat", "sum", "mean", "forward", "backward", or "weighted", which is
+        `alpha` * forward + (1 - `alpha`) * backward.
+    unit: "token", or "word" for one vector a space-separated word.
+    normalize: scale each vector to unit length.
+    """
+
+    def __init__(self, manifest: Manifest, runtime: Runtime, threads: int) -> None:
+        self._manifest, self._runtime, self._threads = manifest, runtime, threads
+
+    @classmethod
+    def load(
+        cls,
+        folder: str | os.PathLike[str] | None = None,
+        device: DeviceChoice = "auto",
+        threads: int | None = None,
+    ) -> Self:
+        """Opens a model folder, or the bundled model. `threads` defaults to the usable cores."""
+        if threads is not None and (not isinstance(threads, int) or threads < 1):
+            raise ValueError(f"threads must be a whole number of 1 or more, not {threads!r}")
+        model = ModelFolder(folder)
+        runtime = start_on(device, lambda chosen: Runtime(model, chosen))
+        return cls(model.manifest, runtime, threads or usable_cpus())
+
+    @property
+    def model_id(self) -> str:
+        """The model's name and a fingerprint of its weights. Compare vectors only within one id."""
+        return self._manifest.id
+
+    @property
+    def device(self) -> Device:
+        """The device really in use."""
+        return self._runtime.device
+
+    @property
+    def threads(self) -> int:
+        return self._threads
+
+    @property
+    def dim(self) -> int:
+        """With `merge="concat"`. Every other merge gives half of it."""
+        return 2 * self._manifest.network.width
+
+    @property
+    def layers(self) -> int:
+        """How many there are, layer 0 included."""
+        return self._manifest.network.top_layer + 1
+
+    def tokenize(self, texts: Iterable[str]) -> list[list[Token]]:
+        """The tokens that `embed` would give, without their vectors."""
+        piece_id = self._runtime.tokenizer.piece_id
+        return [
+            [
+                Token(piece_id(spelling), aligned.text[start:end], start, end)
+                for spelling, (start, end) in zip(aligned.tokens.spellings, aligned.offsets, strict=True)
+            ]
+            for aligned in self._split(checked_texts(texts), "token")
+        ]
+
+    def embed(
+        self,
+        texts: Iterable[str],
+        *,
+        layer: Layer = None,
+        merge: Merge = "concat",
+        alpha: float = 0.5,
+        unit: Unit = "token",
+        normalize: bool = False,
+    ) -> list[Embedding]:
+        """A vector for each token of each text."""
+        options = Options(layer, merge, alpha, unit, normalize)
+        return self._embed(self._split(checked_texts(texts), unit), options)
+
+    def embed_tokens(
+        self,
+        tokens: Iterable[Iterable[str]],
+        *,
+        layer: Layer = None,
+        merge: Merge = "concat",
+        alpha: float = 0.5,
+        unit: Unit = "token",
+        normalize: bool = False,
+    ) -> list[Embedding]:
+        """Exactly one vector for each of the caller's own tokens, whatever `unit` is.
+
+        Offsets point into the tokens joined by single spaces. A blank token gets zeros.
+        """
+        options = Options(layer, merge, alpha, unit, normalize)
+        alignments = []
+        for given in checked_token_lists(tokens):
+            text = " ".join(given)
+            alignments.append(Alignment.by_given(text, self._runtime.tokenizer.split(text), given))
+        return self._embed(alignments, options)
+
+    def embed_pooled(
+        self,
+        texts: Iterable[str],
+        *,
+        pooling: Pooling = "mean",
+        layer: Layer = None,
+        merge: Merge = "concat",
+        alpha: float = 0.5,
+        unit: Unit = "token",
+        normalize: bool = False,
+    ) -> Floats:
+        """(texts, dim), or (texts, layers, dim) with `layer="all"`. An empty text gets zeros.
+
+        `pooling` is "mean", "max", or "last" for each direction's final state.
+        """
+        check_choice("pooling", pooling, Pooling)
+        options = Options(layer, merge, alpha, unit, normalize)
+        texts = checked_texts(texts)
+        *layers, _, dim = options.shape(self._manifest, 1)
+        pooled = np.zeros((len(texts), *layers, dim), np.float32)
+        for start in range(0, len(texts), _TEXTS_AT_ONCE):
+            alignments = self._split(texts[start : start + _TEXTS_AT_ONCE], unit)
+            vectors = self._run(alignments, options, lambda halves: options.pooled(halves, pooling))
+            for index, vector in vectors.items():
+                pooled[start + index] = vector
+        return options.scaled(pooled)
+
+    def _split(self, texts: Sequence[str], unit: Unit) -> list[Alignment]:
+        split = zip(texts, map(self._runtime.tokenizer.split, texts), strict=True)
+        if unit == "word":
+            return [Alignment.by_word(text, tokens) for text, tokens in split]
+        return [Alignment(text, tokens, tokens.offsets) for text, tokens in split]
+
+    def _embed(self, alignments: Sequence[Alignment], options: Options) -> list[Embedding]:
+        vectors = self._run(alignments, options, lambda halves: options.scaled(options.merged(halves)))
+        for index, aligned in enumerate(alignments):
+            if index not in vectors:
+                shape = options.shape(self._manifest, len(aligned.offsets))
+                vectors[index] = np.zeros(shape, np.float32)
+        return [Embedding(a.units(), a.offsets, vectors[i]) for i, a in enumerate(alignments)]
+
+    def _run(
+        self, alignments: Sequence[Alignment], options: Options, finish: Callable[[Halves], Floats]
+    ) -> dict[int, Floats]:
+        """What `finish` makes of each text's halves, by the text's index. Empty texts are left out."""
+        weights = options.layer_weights(self._manifest)
+        lengths = [len(aligned.tokens.spellings) for aligned in alignments]
+        results: dict[int, Floats] = {}
+
+        def run_batch(batch: list[int]) -> None:
+            texts = [alignments[index].tokens for index in batch]
+            layers = self._runtime.run(texts, list(weights), options.directions)
+            halves = options.mixed(layers, list(weights.values())).items()
+            for column, index in enumerate(batch):
+                averaged, length = alignments[index].averaged, lengths[index]
+                results[index] = finish({w: averaged(h[..., :length, column, :]) for w, h in halves})
+
+        # Whole batches side by side use the cores better than threads inside one small matrix product.
+        batches = batches_by_length(lengths, self._runtime.batch_tokens)
+        workers = min(self._threads, len(batches))
+        if workers > 1:
+            with ThreadPoolExecutor(workers, "koelmo") as pool:
+                list(pool.map(run_batch, batches))
+        else:
+            list(map(run_batch, batches))
+        return results

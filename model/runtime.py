@@ -1,0 +1,132 @@
+"""Runs the network on one batch of tokenised texts, and only the stages that are asked for."""
+
+from collections.abc import Collection, Sequence
+from itertools import chain
+
+import numpy as np
+from numpy.typing import NDArray
+
+from koelmo.model.characters import spell
+from koelmo.model.config import DIRECTIONS, Direction
+from koelmo.model.device import Device
+from koelmo.model.errors import ModelError
+from koelmo.model.folder import (
+    ENCODER_GRAPH,
+    JOINT_GRAPH,
+    TOKENIZER,
+    WEIGHTS,
+    ModelFolder,
+    layer_graph,
+)
+from koelmo.model.stage import Floats, Stage, Value, on_host
+from koelmo.model.token_cache import TokenCache
+from koelmo.model.tokenizer import Tokenizer, Tokens
+
+Halves = dict[Direction, Floats]  # each (time, batch, width)
+
+_BATCH_TOKENS: dict[Device, int] = {"cpu": 1024, "cuda": 32_768}  # padding included
+_JOINT_STEPS = 256  # its cost grows with the square of this
+_ENCODER_ROWS = 128
+_CACHED_TOKENS = 32_768
+
+
+class Runtime:
+    def __init__(self, folder: ModelFolder, device: Device) -> None:
+        self.config = config = folder.manifest.network
+        self.device = device
+        self.batch_tokens = _BATCH_TOKENS[device]
+        self.tokenizer = Tokenizer.from_bytes(folder.read(TOKENIZER))
+        weights = folder.read(WEIGHTS)
+
+        def stage(name: str) -> Stage:
+            return Stage(folder.read(name), weights, device, threads=1)
+
+        self._encoder, self._joint = stage(ENCODER_GRAPH), stage(JOINT_GRAPH)
+        self._stacks = {
+            direction: [stage(layer_graph(direction, layer + 1)) for layer in range(config.depth)]
+            for direction in DIRECTIONS
+        }
+        self._cache = TokenCache(self._encode, self._encode(["."]).shape[1], _CACHED_TOKENS)
+
+        warm_up = self.run([self.tokenizer.split("시작 start")], [config.top_layer], DIRECTIONS)
+        if not all(np.isfinite(half).all() for half in warm_up[0].values()):
+            raise ModelError(f"{folder.path} gives NaN: its weights are damaged")
+
+    def run(
+        self, texts: Sequence[Tokens], layers: Sequence[int], directions: Collection[Direction]
+    ) -> list[Halves]:
+        """No text may be empty. What lies past a text's end in the result means nothing."""
+        config = self.config
+        lengths = np.array([len(text.spellings) for text in texts], np.int32)
+        real = np.arange(lengths.max())[:, None] < lengths
+        spellings = list(chain.from_iterable(text.spellings for text in texts))
+        row_of = {spelling: row for row, spelling in enumerate(dict.fromkeys(spellings))}
+        rows = np.full(real.shape, -1)
+        rows.T[real.T] = list(map(row_of.__getitem__, spellings))
+        distinct = self._cache.vectors(list(row_of))
+        tokens = distinct[rows, : config.width]
+
+        spaces = np.zeros((len(real) + 1, len(texts), 1), np.float32)  # before each token
+        spaces[:-1, :, 0].T[real.T] = list(chain.from_iterable(text.starts_word for text in texts))
+        spaces[0] = 0
+        crossed = {"forward": spaces[:-1], "backward": spaces[1:]}
+
+        joint = max(layers) > config.depth
+        states: dict[Direction, list[Value]] = {}
+        for direction in DIRECTIONS if joint else directions:
+            states[direction] = stack = [tokens]
+            for stage in self._stacks[direction][: max(layers)]:
+                stack.append(self._recur(stage, direction, stack[-1], crossed[direction], lengths))
+        if joint:
+            top = self._join(
+                forward=states["forward"][-1],
+                backward=states["backward"][-1],
+                skip=distinct[rows, config.width :],
+                mask=real[..., None].astype(np.float32),
+            )
+            for direction, half in zip(DIRECTIONS, top, strict=True):
+                states[direction].append(half)
+        return [{way: on_host(states[way][layer]) for way in directions} for layer in layers]
+
+    def _encode(self, spellings: Sequence[str]) -> Floats:
+        by_length = sorted(range(len(spellings)), key=lambda row: len(spellings[row]))
+        parts = []
+        for start in range(0, len(spellings), _ENCODER_ROWS):
+            part = [spellings[row] for row in by_length[start : start + _ENCODER_ROWS]]
+            piece_ids = np.array([self.tokenizer.piece_id(s) for s in part], np.int64)
+            outputs = self._encoder.run(symbols=spell(part), piece_ids=piece_ids)
+            parts.append(np.concatenate([on_host(output) for output in outputs], axis=1))
+        return np.concatenate(parts)[np.argsort(by_length)]
+
+    def _recur(
+        self, stage: Stage, direction: Direction, x: Value, spaces: Floats, lengths: NDArray[np.int32]
+    ) -> Value:
+        count, _, dim = stage.input_shapes["state"]
+        state = np.zeros((count, len(lengths), dim), np.float32)
+        if len(spaces) <= self.batch_tokens:
+            return stage.run(x=x, crossed_space=spaces, lengths=lengths, state=state)[0]
+
+        # A text this long is alone in its batch. Carrying the state over keeps the result exact.
+        y = np.empty_like(x)
+        starts = range(0, len(x), self.batch_tokens)
+        for start in starts if direction == "forward" else reversed(starts):
+            part = slice(start, start + self.batch_tokens)
+            steps = np.array([len(x[part])], np.int32)
+            result, state = stage.run(x=x[part], crossed_space=spaces[part], lengths=steps, state=state)
+            y[part] = on_host(result)
+        return y
+
+    def _join(self, **inputs: Value) -> list[Value]:
+        steps, reach = len(inputs["mask"]), self.config.reach
+        if steps <= _JOINT_STEPS:
+            return self._joint.run(**inputs)
+
+        # The layer sees only `reach` tokens to each side, so parts that overlap by that are exact.
+        inputs = {name: on_host(value) for name, value in inputs.items()}
+        halves = [np.empty_like(inputs[direction]) for direction in DIRECTIONS]
+        for start in range(0, steps, _JOINT_STEPS):
+            first, stop = max(start - reach, 0), start + _JOINT_STEPS
+            part = self._joint.run(**{name: x[first : stop + reach] for name, x in inputs.items()})
+            for half, result in zip(halves, part, strict=True):
+                half[start:stop] = on_host(result)[start - first : stop - first]
+        return halves

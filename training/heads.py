@@ -1,0 +1,28 @@
+"""The language model's output: from a stack's last state to the next token in its direction."""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from koelmo.model.config import NetworkConfig
+
+
+class Heads(nn.Module):
+    """A piece's logit is query · (word vector + adjustment) + bias.
+
+    Only frequent pieces have an adjustment: a whole second table would double the model's size.
+    `space_query` · the chosen piece's vector is the logit of a space before it, for generation.
+    """
+
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.forward_query = nn.Linear(config.width, config.word_dim)
+        self.backward_query = nn.Linear(config.width, config.word_dim)
+        self.space_query = nn.Linear(config.width, config.word_dim)
+        self.adjustment = nn.Parameter(torch.zeros(config.frequent_pieces, config.word_dim))
+        self.bias = nn.Parameter(torch.zeros(config.pieces))
+
+    def vectors(self, piece_ids: Tensor, words: Tensor) -> Tensor:
+        frequent = piece_ids < len(self.adjustment)
+        adjustment = functional.embedding(piece_ids * frequent, self.adjustment)
+        return words + adjustment * frequent[:, None]

@@ -1,0 +1,63 @@
+"""The folder that `--out` names: a model's files, and a run's own in `run/`."""
+
+import contextlib
+import shutil
+import tempfile
+from collections.abc import Callable, Mapping
+from pathlib import Path
+
+from koelmo.formats.atomic import write_atomically
+from koelmo.model.errors import ModelError
+from koelmo.model.folder import CARD, CONFIG, Manifest, ModelFolder
+from koelmo.training.errors import TrainingError
+
+RUN = "run"
+PLAN = "plan.json"
+CHECKPOINT = "checkpoint.safetensors"
+LOCK = ".koelmo.lock"
+
+
+def holds_run(out: Path) -> bool:
+    return (out / RUN / PLAN).is_file() or (out / RUN / CHECKPOINT).is_file()
+
+
+def check_writable(out: Path, *, overwrite: bool) -> None:
+    """Refuses to replace a model unasked, and ever to write among files that are not ours."""
+    if out.exists() and not out.is_dir():
+        raise TrainingError(f"{out} is a file. --out must name a folder.")
+    if _model_files(out):
+        if not overwrite:
+            raise TrainingError(f"{out} already holds a model. Pass --overwrite to replace it.")
+    elif not (out / LOCK).exists() and not holds_run(out) and any(out.glob("[!.]*")):
+        raise TrainingError(f"{out} holds other files. Name an empty or new folder with --out.")
+
+
+def write_model(
+    out: Path, manifest: Manifest, files: Mapping[str, bytes], card: str, check: Callable[[Path], None]
+) -> None:
+    """`check` sees the model in a scratch folder first, so a bad one replaces nothing."""
+    # The config goes last: until it is there, the other files do not pass for a model.
+    contents = {**files, CARD: card.encode(), CONFIG: manifest.model_dump_json(indent=2).encode()}
+    with tempfile.TemporaryDirectory(prefix="koelmo-") as scratch:
+        for name, content in contents.items():
+            (Path(scratch) / name).write_bytes(content)
+        check(Path(scratch))
+
+    stale, is_new = _model_files(out) - set(contents), not out.exists()
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        for name, content in contents.items():
+            write_atomically(out / name, content)
+    except OSError:
+        if is_new:
+            shutil.rmtree(out)
+        raise
+    for file in out.iterdir():
+        if file.name in stale:
+            file.unlink()
+
+
+def _model_files(out: Path) -> set[str]:
+    with contextlib.suppress(ModelError):
+        return {CONFIG, *ModelFolder(out).manifest.sha256}
+    return set()

@@ -1,0 +1,111 @@
+"""What a run will do: the user's request, checked, and reconciled with a run that it resumes."""
+
+import logging
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field, replace
+from pathlib import Path
+from typing import Any
+
+from koelmo.model.folder import HEADS, ModelFolder
+from koelmo.training.checkpoint import Checkpoint, History
+from koelmo.training.errors import TrainingError
+from koelmo.training.out_folder import PLAN, RUN
+from koelmo.training.recipe import PRESETS, Budget, Preset, Recipe
+from koelmo.training.sources import Source, find_sources
+
+logger = logging.getLogger(__name__)
+
+_FREE_WHEN_CONTINUING = {"batch_tokens", "learning_rate", "seed"}
+_CONTINUED_RATE_SHARE = 0.25
+
+
+@dataclass(frozen=True)
+class Request:
+    """What the user asked for. On a resume, whatever is left out comes from the run itself."""
+
+    corpus: Sequence[Path]
+    out: Path
+    preset: Preset | None = None
+    settings: Mapping[str, Any] = field(default_factory=dict)  # fields of `Recipe`
+    budget: Budget | None = None
+    weights: Mapping[str, float] = field(default_factory=dict)
+    encoding: str | None = None
+    start: ModelFolder | None = None
+    resume: bool = False
+    overwrite: bool = False
+    checkpoint_seconds: float = 30.0
+
+
+def new_plan(request: Request) -> tuple[History, list[Source]]:
+    base = _recipe_to_continue(request) if request.start else PRESETS[request.preset or "base"]
+    recipe = Recipe(**base.model_dump() | dict(request.settings))
+    sources = needed(_sources(request, recipe))
+    if recipe.lines_per_file:
+        logger.info("This preset reads the first %s lines of each file", f"{recipe.lines_per_file:,}")
+    history = History(
+        preset=None if request.start else request.preset or "base",
+        recipe=recipe,
+        corpus=[source.record() for source in sources],
+        budget=request.budget or Budget(),
+        started_from=request.start.manifest.id if request.start else None,
+    )
+    return history, sources
+
+
+def _recipe_to_continue(request: Request) -> Recipe:
+    assert request.start
+    manifest = request.start.manifest
+    if not request.start.has(HEADS) or manifest.training is None:
+        raise TrainingError(f"{request.start.path} has no language-model heads, so it cannot be trained")
+    if fixed := sorted(set(request.settings) - _FREE_WHEN_CONTINUING) + ["preset"] * bool(request.preset):
+        raise TrainingError(f"{_flags(fixed)} cannot be set with --from: the model decides")
+    history = History(**manifest.training)
+    # A trained model needs smaller steps, or it forgets more than it learns.
+    share = 1.0 if history.started_from else _CONTINUED_RATE_SHARE
+    changes = {"learning_rate": history.recipe.learning_rate * share, "lines_per_file": None}
+    return history.recipe.model_copy(update=changes)
+
+
+def resumed_plan(request: Request, state: Checkpoint | None) -> tuple[History, list[Source]]:
+    plan = request.out / RUN / PLAN
+    history = state.history if state else History.model_validate_json(plan.read_bytes())
+    stored = history.recipe.model_dump()
+    changed = [name for name, value in request.settings.items() if stored[name] != value]
+    if request.preset and history.preset != request.preset:
+        changed.append("preset")
+    if request.start and request.start.manifest.id != history.started_from:
+        changed.append("from")
+    if changed:
+        raise TrainingError(f"cannot resume: the run was started with another {_flags(changed)}")
+
+    sources = _sources(request, history.recipe)
+    now, then = [source.record() for source in sources], history.corpus
+    if not request.weights and len(now) == len(then):
+        sources = [replace(source, weight=old.weight) for source, old in zip(sources, then, strict=True)]
+        now = [replace(new, weight=old.weight) for new, old in zip(now, then, strict=True)]
+    if sources and now != then:
+        names = ", ".join(sorted({file.name for file in set(now) ^ set(then)})) or "the files' order"
+        raise TrainingError(
+            f"cannot resume: the corpus or its weights changed ({names}). "
+            "To go on with other text, export this run and train with --from."
+        )
+    history.budget = request.budget or history.budget
+    return history, sources
+
+
+def _sources(request: Request, recipe: Recipe) -> list[Source]:
+    if not request.corpus:
+        return []
+    return find_sources(request.corpus, request.weights, request.encoding, recipe.lines_per_file)
+
+
+def needed(sources: list[Source]) -> list[Source]:
+    if not sources:
+        raise TrainingError("name the corpus: text files, or folders of them")
+    return sources
+
+
+def _flags(settings: Sequence[str]) -> str:
+    return ", ".join("--" + name.replace("_", "-") for name in settings)
+
+

@@ -1,0 +1,81 @@
+"""Everything that decides what a run trains, except its corpus and its length."""
+
+from typing import Literal
+
+from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+
+from koelmo.model.config import Cell, NetworkConfig
+
+Preset = Literal["tiny", "base", "elmo"]
+
+
+class Recipe(BaseModel):
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    cell: Cell = "lstm"
+    depth: PositiveInt = 2
+    width: int = Field(256, ge=8, multiple_of=4)
+    hidden: PositiveInt = 256
+    filters: PositiveInt = 256
+    highways: PositiveInt = 2
+
+    vocabulary: int = Field(48_000, ge=100)
+    vocabulary_lines: PositiveInt = 400_000
+    morphemes: bool = True
+    skip_gram_tokens: PositiveInt = 80_000_000
+    lines_per_file: PositiveInt | None = None
+
+    batch_tokens: PositiveInt = 2000
+    learning_rate: PositiveFloat = 0.002
+    warmup_steps: PositiveInt = 100
+    clip_norm: PositiveFloat = 1.0
+    seed: int = Field(0, ge=0, lt=2**31)
+
+    def network(self, pieces: int) -> NetworkConfig:
+        sizes = self.model_dump(include=set(NetworkConfig.model_fields))
+        return NetworkConfig(pieces=pieces, frequent_pieces=min(pieces, 4096), **sizes)
+
+
+PRESETS: dict[Preset, Recipe] = {
+    "tiny": Recipe(
+        width=32,
+        hidden=32,
+        filters=32,
+        highways=1,
+        vocabulary=4000,
+        vocabulary_lines=2000,
+        skip_gram_tokens=200_000,
+        lines_per_file=5000,
+        batch_tokens=500,
+        learning_rate=0.01,
+        warmup_steps=5,
+    ),
+    "base": Recipe(),
+    # The sizes of Peters et al. (2018): 4,096 cells projected to 512, and 2,048 character filters.
+    "elmo": Recipe(
+        width=512,
+        hidden=4096,
+        filters=2048,
+        vocabulary=64_000,
+        batch_tokens=8000,
+        learning_rate=0.0005,
+        warmup_steps=1000,
+    ),
+}
+
+
+class Budget(BaseModel):
+    """How long a run trains in all, over its restarts. It ends at the first limit it reaches."""
+
+    model_config = ConfigDict(frozen=True, allow_inf_nan=False)
+
+    epochs: PositiveFloat | None = None
+    minutes: PositiveFloat | None = None
+
+    def spent(self, epochs: float, seconds: float) -> float:
+        if self.epochs is None and self.minutes is None:
+            return epochs
+        return max(
+            epochs / self.epochs if self.epochs else 0.0,
+            seconds / 60 / self.minutes if self.minutes else 0.0,
+        )

@@ -1,0 +1,42 @@
+"""A run's first checkpoint: fresh from a corpus, or from a model that is to learn more."""
+
+import numpy as np
+import safetensors.torch
+import torch
+
+from koelmo.model.folder import HEADS, TOKENIZER, ModelFolder
+from koelmo.model.network.bilm import BiLM
+from koelmo.model.network.weights import load_network
+from koelmo.model.tokenizer import RESERVED_PIECES, Tokenizer
+from koelmo.training.checkpoint import Checkpoint, History
+from koelmo.training.corpus import Corpus
+from koelmo.training.heads import Heads
+from koelmo.training.word_vectors import word_table
+
+_HALF_SALIENT_FREQUENCY = 3e-4
+
+
+def fresh_start(corpus: Corpus, history: History) -> Checkpoint:
+    recipe = history.recipe
+    config = recipe.network(len(corpus.tokenizer.pieces))
+    counts = corpus.piece_counts() + 0.5
+    frequency = counts / counts.sum()
+    salience = _HALF_SALIENT_FREQUENCY / (_HALF_SALIENT_FREQUENCY + frequency)
+    table = word_table(corpus, config.word_dim, recipe.skip_gram_tokens, recipe.seed)
+    table[: len(RESERVED_PIECES)] = 0
+
+    torch.manual_seed(recipe.seed)
+    network, heads = BiLM(config), Heads(config)
+    with torch.no_grad():
+        network.encoder.table.copy_(torch.from_numpy(table))
+        network.joint.salience.copy_(torch.from_numpy(salience))
+        heads.bias.copy_(torch.from_numpy(np.log(frequency)))
+    return Checkpoint(corpus.tokenizer, network, heads, history)
+
+
+def continued_start(folder: ModelFolder, history: History) -> Checkpoint:
+    """The tokenizer and the word table stay. New words are learnt through their pieces."""
+    heads = Heads(folder.manifest.network)
+    heads.load_state_dict(safetensors.torch.load(folder.read(HEADS)))
+    tokenizer = Tokenizer.from_bytes(folder.read(TOKENIZER))
+    return Checkpoint(tokenizer, load_network(folder), heads, history)

@@ -1,0 +1,58 @@
+"""The word table: skip-gram vectors, which the network reads and predicts but never changes."""
+
+from collections.abc import Iterator
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from koelmo.model.cpus import usable_cpus
+from koelmo.model.tokenizer import UNKNOWN_ID
+from koelmo.training.corpus import Corpus
+from koelmo.training.order import epoch_blocks
+
+_MOST_PASSES = 20
+
+
+def skip_gram(
+    corpus: Corpus, dim: int, tokens: int, seed: int
+) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
+    """Trains on about `tokens` tokens. Returns each piece's vector as a word and as a context."""
+    from gensim.models import Word2Vec  # late: a prepared run trains on machines that lack it
+
+    counts = corpus.piece_counts()
+    names = np.array([str(piece) for piece in range(len(counts))], dtype=object)
+    model = Word2Vec(
+        vector_size=dim, sg=1, window=10, sample=1e-4, negative=5, alpha=0.04, min_count=1,
+        workers=usable_cpus(), seed=seed, sorted_vocab=0,
+    )  # fmt: skip
+    model.build_vocab_from_freq(dict(zip(names, np.maximum(counts, 1).astype(int), strict=True)))
+    tokens = min(tokens, _MOST_PASSES * int(counts.sum()))
+    sentences = (names[ids].tolist() for ids in _sentences(corpus, tokens, seed))
+    model.train(_Once(sentences), total_words=tokens, epochs=1)
+    rows = [model.wv.key_to_index[name] for name in names]
+    return model.wv.vectors[rows], model.syn1neg[rows]
+
+
+class _Once:
+    """gensim refuses a generator, although one epoch reads it only once."""
+
+    def __init__(self, sentences: Iterator[list[str]]) -> None:
+        self._sentences = sentences
+
+    def __iter__(self) -> Iterator[list[str]]:
+        return self._sentences
+
+
+def _sentences(corpus: Corpus, tokens: int, seed: int) -> Iterator[NDArray[np.int64]]:
+    with tqdm(desc="Word vectors", total=tokens, unit=" tokens", unit_scale=True, leave=False) as bar:
+        done = 0
+        for epoch in range(_MOST_PASSES):
+            for start, stop in epoch_blocks(corpus, seed, epoch):
+                for sentence in range(start, stop):
+                    ids = corpus.piece_ids(corpus.train[sentence].astype(np.int64) >> 1)
+                    yield ids[ids != UNKNOWN_ID]
+                    done += len(ids)
+                bar.update(done - bar.n)
+                if done >= tokens:
+                    return
