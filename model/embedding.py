@@ -1,6 +1,8 @@
 """One text's result."""
 
+from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import NamedTuple
 
 from koelmo.model.stage import Floats
@@ -23,7 +25,9 @@ class Embedding:
 
     def span(self, start: int, end: int) -> Floats:
         """The mean of the tokens that overlap these characters."""
-        rows = [row for row, (a, b) in enumerate(self.offsets) if max(a, start) < min(b, end)]
+        first = bisect_right(self.offsets, start, key=itemgetter(1))
+        near = self.offsets[first : bisect_left(self.offsets, end, key=itemgetter(0))]
+        rows = [row for row, (a, b) in enumerate(near, first) if max(a, start) < min(b, end)]
         if not rows:
             raise ValueError(f"no token overlaps the characters from {start} to {end}")
         mean: Floats = self.vectors[..., rows, :].mean(axis=-2)

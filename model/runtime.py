@@ -24,7 +24,7 @@ from koelmo.model.tokenizer import Tokenizer, Tokens
 
 Halves = dict[Direction, Floats]  # each (time, batch, width)
 
-_BATCH_TOKENS: dict[Device, int] = {"cpu": 1024, "cuda": 32_768}  # padding included
+BATCH_TOKENS: dict[Device, int] = {"cpu": 1024, "cuda": 32_768}  # padding included
 _JOINT_STEPS = 256  # its cost grows with the square of this
 _ENCODER_ROWS = 128
 _CACHED_TOKENS = 32_768
@@ -34,7 +34,7 @@ class Runtime:
     def __init__(self, folder: ModelFolder, device: Device) -> None:
         self.config = config = folder.manifest.network
         self.device = device
-        self.batch_tokens = _BATCH_TOKENS[device]
+        self.batch_tokens = BATCH_TOKENS[device]
         self.tokenizer = Tokenizer.from_bytes(folder.read(TOKENIZER))
         weights = folder.read(WEIGHTS)
 

@@ -28,7 +28,7 @@ class Stage:
         providers = [(CUDA_PROVIDER, _CUDA_OPTIONS)] if device == "cuda" else ["CPUExecutionProvider"]
         self._session = onnxruntime.InferenceSession(graph, options, providers, enable_fallback=False)
         if device == "cuda" and CUDA_PROVIDER not in self._session.get_providers():
-            raise DeviceError("its libraries did not load. Install them: pip install 'koelmo[gpu]'")
+            raise DeviceError("its libraries did not load. The gpu extra installs them.")
         self.input_shapes = {given.name: given.shape for given in self._session.get_inputs()}
         self._outputs = [output.name for output in self._session.get_outputs()]
         self._device = device

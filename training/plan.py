@@ -33,7 +33,7 @@ class Request:
     start: ModelFolder | None = None
     resume: bool = False
     overwrite: bool = False
-    checkpoint_seconds: float = 30.0
+    checkpoint_seconds: float | None = None
 
 
 def new_plan(request: Request) -> tuple[History, list[Source]]:

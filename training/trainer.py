@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 _HELD_OUT_SENTENCES = 500
 _REPORT_SECONDS = 300
+_SAVING_SHARE = 0.01  # of the time
 _DECAY_SHARE = 0.6  # of the run, at its end, over which the learning rate falls to zero
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 
@@ -40,10 +41,11 @@ class Trainer:
             on_device = {key: value.to(hardware.device) for key, value in moments.items()}
             self._optimizer.state[self._parameters[name]] = on_device
 
-    def run(self, path: Path, checkpoint_seconds: float) -> None:
+    def run(self, path: Path, checkpoint_seconds: float | None) -> None:
         recipe, progress = self._recipe, self._progress
         batches = batches_from(self._corpus, recipe.batch_tokens, recipe.seed, progress.position)
         saved_at = reported_at = progress.seconds
+        interval = 1.0 if checkpoint_seconds is None else checkpoint_seconds
         with tqdm(desc="Training", total=1.0, initial=self._spent(), bar_format=_BAR) as bar:
             while self._spent() < 1:
                 began = time.perf_counter()
@@ -57,9 +59,11 @@ class Trainer:
                 if progress.seconds - reported_at >= _REPORT_SECONDS:
                     reported_at = progress.seconds
                     self._report()
-                if progress.seconds - saved_at >= checkpoint_seconds:
-                    saved_at = progress.seconds
+                if progress.seconds - saved_at >= interval:
+                    saved_at, began = progress.seconds, time.perf_counter()
                     self._save(path)
+                    if checkpoint_seconds is None:
+                        interval = max((time.perf_counter() - began) / _SAVING_SHARE, 1.0)
         self._report()
         self._save(path)
 

@@ -1,0 +1,55 @@
+"""The `koelmo` command."""
+
+import io
+import logging
+import sys
+from importlib.metadata import version
+from typing import Annotated
+
+import typer
+
+from koelmo.cli import serve, train
+from koelmo.cli.failures import reported
+
+app = typer.Typer(
+    add_completion=False,
+    no_args_is_help=True,
+    pretty_exceptions_enable=False,
+    rich_markup_mode=None,
+    context_settings={"help_option_names": ["-h", "--help"]},
+)
+for command in (serve.serve, train.train, train.export):
+    app.command()(command)
+
+
+def _print_version(wanted: bool) -> None:
+    if wanted:
+        print(f"koelmo {version('koelmo')}")
+        raise typer.Exit
+
+
+@app.callback()
+def _koelmo(
+    _: Annotated[
+        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+    ] = False,
+) -> None:
+    """Contextual token vectors for Korean."""
+
+
+def main() -> None:
+    if isinstance(sys.stdout, io.TextIOWrapper):  # Hangul must not crash a non-UTF-8 terminal
+        sys.stdout.reconfigure(errors="backslashreplace")
+    logger = logging.getLogger("koelmo")
+    logger.setLevel(logging.INFO)
+    logger.addHandler(_AboveProgressBars())
+    with reported():
+        app()
+
+
+class _AboveProgressBars(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
+        from tqdm import tqdm
+
+        label = f"{record.levelname.capitalize()}: " if record.levelno > logging.INFO else ""
+        tqdm.write(label + self.format(record), file=sys.stderr)

@@ -1,0 +1,110 @@
+"""`koelmo train` and `koelmo export`."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from koelmo.formats.text import read_lines
+from koelmo.model.config import Cell
+from koelmo.model.device import DeviceChoice
+from koelmo.model.folder import ModelFolder
+from koelmo.training.recipe import Budget, Preset, Recipe
+
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace what --out holds.")]
+
+
+def train(
+    out: Annotated[Path, Option(help="The model folder to write. The run is kept in its run/.")],
+    corpus: Annotated[
+        list[Path] | None, Argument(help=".txt, .txt.gz or .txt.xz files, or folders of them.")
+    ] = None,
+    preset: Annotated[
+        Preset | None, Option(help="base (the default) is the bundled model's; tiny takes seconds.")
+    ] = None,
+    epochs: Annotated[float | None, Option(help="In all, over restarts. 1 without --minutes.")] = None,
+    minutes: Annotated[
+        float | None, Option(help="Of training in all, over restarts. Preparation is extra.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
+    overwrite: Overwrite = False,
+    start: Annotated[
+        str | None, Option("--from", help="Continue from this model folder, or from 'bundled'.")
+    ] = None,
+    weight: Annotated[
+        list[str] | None,
+        Option(metavar="PATTERN=N", help="Read files with such names N times an epoch. Repeatable."),
+    ] = None,
+    encoding: Annotated[str | None, Option(help="If not UTF-8, UTF-16 or CP949.")] = None,
+    cell: Annotated[Cell | None, Option(help="The recurrent cell.")] = None,
+    depth: Annotated[int | None, Option(help="Layers in each direction's stack.")] = None,
+    width: Annotated[int | None, Option(help="One direction's half of a vector.")] = None,
+    hidden: Annotated[int | None, Option(help="Cells in a layer.")] = None,
+    filters: Annotated[int | None, Option(help="Of the character CNN.")] = None,
+    vocabulary: Annotated[int | None, Option(help="The most pieces in the word table.")] = None,
+    batch_tokens: Annotated[int | None, Option(help="Tokens in a step.")] = None,
+    learning_rate: Annotated[float | None, Option(help="Adam's, at its peak.")] = None,
+    seed: Annotated[int | None, Option(help="Of the weights and the data's order.")] = None,
+    device: Annotated[DeviceChoice, Option(help="auto takes CUDA where it works.")] = "auto",
+    precision: Annotated[
+        Literal["auto", "float32", "bfloat16"], Option(help="auto: bfloat16 on CPUs built for it.")
+    ] = "auto",
+    threads: Annotated[int | None, Option(min=1, help="Left out, the usable cores.")] = None,
+    checkpoint_seconds: Annotated[
+        float | None, Option(min=0, help="Between checkpoints. Left out, as often as is cheap.")
+    ] = None,
+) -> None:
+    """Train a model on your own text. Settings that are left out come from the preset."""
+    settings = {k: v for k, v in locals().items() if k in Recipe.model_fields and v is not None}
+    Recipe(**settings)  # refuses a bad value before anything slow happens
+    budget = None if epochs is minutes is None else Budget(epochs=epochs, minutes=minutes)
+    weights = dict(map(_parse_weight, weight or []))
+
+    from koelmo.training import run
+    from koelmo.training.hardware import Hardware
+    from koelmo.training.plan import Request
+
+    request = Request(
+        corpus=corpus or [],
+        out=out,
+        preset=preset,
+        settings=settings,
+        budget=budget,
+        weights=weights,
+        encoding=encoding,
+        start=ModelFolder(None if start == "bundled" else start) if start else None,
+        resume=resume,
+        overwrite=overwrite,
+        checkpoint_seconds=checkpoint_seconds,
+    )
+    manifest = run.train(request, Hardware.choose(device, precision, threads))
+    print(f"Wrote {manifest.id} to {out}")
+
+
+def _parse_weight(text: str) -> tuple[str, float]:
+    pattern, _, number = text.rpartition("=")
+    try:
+        if pattern and 0 <= float(number) < math.inf:
+            return pattern, float(number)
+    except ValueError:
+        pass
+    raise typer.BadParameter(f"{text!r} is not like 'news*=3'", param_hint="--weight")
+
+
+def export(
+    checkpoint: Annotated[Path, Argument(help="A checkpoint, or the --out folder of its run.")],
+    out: Annotated[Path, Option(help="The model folder to write.")],
+    name: Annotated[str | None, Option(help="Starts the model's id. Left out, the folder's.")] = None,
+    notes: Annotated[
+        Path | None, Option(help="Markdown for the end of the model card: credits, a licence.")
+    ] = None,
+    overwrite: Overwrite = False,
+) -> None:
+    """Turn a checkpoint into a model folder, checked against torch."""
+    from koelmo.training import export as exporting
+
+    text = "\n".join(read_lines(notes)) if notes else ""
+    manifest = exporting.export(checkpoint, out, name=name, notes=text, overwrite=overwrite)
+    print(f"Wrote {manifest.id} to {out}")

@@ -1,0 +1,1 @@
+"""The HTTP server. Routes translate; `Backend` checks limits; `Batcher` shares the model out."""

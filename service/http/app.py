@@ -1,0 +1,74 @@
+"""The FastAPI application, put together."""
+
+from collections.abc import AsyncIterator
+from contextlib import asynccontextmanager
+from importlib.metadata import version
+from typing import Any
+
+from fastapi import FastAPI, Request, Response
+from fastapi.exceptions import RequestValidationError
+from starlette.exceptions import HTTPException
+from starlette.middleware.cors import CORSMiddleware
+from starlette.requests import ClientDisconnect
+
+from koelmo.model import Embedder
+from koelmo.model.cpus import usable_cpus
+from koelmo.service.http.backend import Backend
+from koelmo.service.http.errors import ErrorReply, Refusal
+from koelmo.service.http.gate import CLIENT_LEFT, Gate
+from koelmo.service.http.openai_routes import openai_routes
+from koelmo.service.http.settings import Settings
+from koelmo.service.http.status_routes import status_routes
+from koelmo.service.http.tei_routes import tei_routes
+from koelmo.service.http.token_routes import token_routes
+
+
+def create_app(embedder: Embedder, settings: Settings) -> FastAPI:
+    """The batcher's threads run batches side by side, so `embedder` should have one of its own."""
+    threads = settings.threads or max(usable_cpus() // settings.workers, 1)
+    backend = Backend(embedder, threads, settings.limits)
+
+    @asynccontextmanager
+    async def lifespan(_: FastAPI) -> AsyncIterator[None]:
+        yield
+        backend.batcher.close()
+
+    app = FastAPI(
+        title="koelmo",
+        summary="Contextual token vectors for Korean",
+        version=version("koelmo"),
+        lifespan=lifespan,
+        redoc_url=None,
+        responses={"4XX": {"model": ErrorReply, "description": "Refused, with the reason"}},
+    )
+    for routes in (token_routes, tei_routes, openai_routes, status_routes):
+        app.include_router(routes(backend))
+    for kind in (RequestValidationError, HTTPException, ClientDisconnect):
+        app.add_exception_handler(kind, _answer)
+    app.add_middleware(Gate, settings, backend.admission, backend.metrics)
+    if settings.cors_origins:
+        app.add_middleware(
+            CORSMiddleware,
+            allow_origins=settings.cors_origins,
+            allow_methods=["GET", "POST"],
+            allow_headers=["*"],
+            expose_headers=["Retry-After"],
+        )
+    if settings.api_key:  # gives /docs its Authorize button
+        schema: dict[str, Any] = app.openapi()
+        schema["components"]["securitySchemes"] = {"key": {"type": "http", "scheme": "bearer"}}
+        schema["security"] = [{"key": []}]
+    return app
+
+
+async def _answer(request: Request, error: Exception) -> Response:
+    path = request.scope["path"]
+    if isinstance(error, RequestValidationError):
+        return Refusal.of_validation(error.errors()).response(path)
+    if not isinstance(error, HTTPException):
+        return Response(status_code=CLIENT_LEFT)
+    if error.status_code == 400:
+        return Refusal("Validation", "body: not JSON in UTF-8, or nested too deeply").response(path)
+    response = Refusal("Route", error.detail, error.status_code).response(path)
+    response.headers.update(error.headers or {})
+    return response
