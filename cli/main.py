@@ -8,7 +8,7 @@ from typing import Annotated
 
 import typer
 
-from koelmo.cli import serve, train
+from koelmo.cli import embed, evaluate, look, serve, tasks, train
 from koelmo.cli.failures import reported
 
 app = typer.Typer(
@@ -18,8 +18,20 @@ app = typer.Typer(
     rich_markup_mode=None,
     context_settings={"help_option_names": ["-h", "--help"]},
 )
-for command in (serve.serve, train.train, train.export):
+for command in (
+    serve.serve,
+    embed.embed,
+    look.compare,
+    look.generate,
+    train.train,
+    train.export,
+    train.import_elmo,
+    evaluate.evaluate,
+):
     app.command()(command)
+app.add_typer(tasks.classify, name="classify")
+app.add_typer(tasks.tag, name="tag")
+app.add_typer(tasks.senses, name="senses")
 
 
 def _print_version(wanted: bool) -> None:
@@ -31,7 +43,8 @@ def _print_version(wanted: bool) -> None:
 @app.callback()
 def _koelmo(
     _: Annotated[
-        bool, typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version.")
+        bool,
+        typer.Option("--version", callback=_print_version, is_eager=True, help="Show the version."),
     ] = False,
 ) -> None:
     """Contextual token vectors for Korean."""

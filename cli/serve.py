@@ -12,7 +12,9 @@ _DEFAULT = Limits()
 
 
 def _flag(name: str, text: str, **more: Any) -> Any:
-    return typer.Option(f"--{name}", envvar=f"KOELMO_{name.upper().replace('-', '_')}", help=text, **more)
+    return typer.Option(
+        f"--{name}", envvar=f"KOELMO_{name.upper().replace('-', '_')}", help=text, **more
+    )
 
 
 def serve(

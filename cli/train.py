@@ -1,4 +1,4 @@
-"""`koelmo train` and `koelmo export`."""
+"""The commands that write a model folder: `train`, `export` and `import-elmo`."""
 
 import math
 from pathlib import Path
@@ -7,13 +7,14 @@ from typing import Annotated, Literal
 import typer
 from typer import Argument, Option
 
+from koelmo.cli import flags
 from koelmo.formats.text import read_lines
 from koelmo.model.config import Cell
-from koelmo.model.device import DeviceChoice
 from koelmo.model.folder import ModelFolder
 from koelmo.training.recipe import Budget, Preset, Recipe
 
-Overwrite = Annotated[bool, Option("--overwrite", help="Replace what --out holds.")]
+ModelOut = Annotated[Path, Option(help="The model folder to write.")]
+Name = Annotated[str | None, Option(help="Starts the model's id. Left out, the folder's name.")]
 
 
 def train(
@@ -24,20 +25,24 @@ def train(
     preset: Annotated[
         Preset | None, Option(help="base (the default) is the bundled model's; tiny takes seconds.")
     ] = None,
-    epochs: Annotated[float | None, Option(help="In all, over restarts. 1 without --minutes.")] = None,
+    epochs: Annotated[
+        float | None, Option(help="In all, over restarts. 1 without --minutes.")
+    ] = None,
     minutes: Annotated[
         float | None, Option(help="Of training in all, over restarts. Preparation is extra.")
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
-    overwrite: Overwrite = False,
+    overwrite: flags.Overwrite = False,
     start: Annotated[
         str | None, Option("--from", help="Continue from this model folder, or from 'bundled'.")
     ] = None,
     weight: Annotated[
         list[str] | None,
-        Option(metavar="PATTERN=N", help="Read files with such names N times an epoch. Repeatable."),
+        Option(
+            metavar="PATTERN=N", help="Read files with such names N times an epoch. Repeatable."
+        ),
     ] = None,
-    encoding: Annotated[str | None, Option(help="If not UTF-8, UTF-16 or CP949.")] = None,
+    encoding: flags.Encoding = None,
     cell: Annotated[Cell | None, Option(help="The recurrent cell.")] = None,
     depth: Annotated[int | None, Option(help="Layers in each direction's stack.")] = None,
     width: Annotated[int | None, Option(help="One direction's half of a vector.")] = None,
@@ -47,11 +52,11 @@ def train(
     batch_tokens: Annotated[int | None, Option(help="Tokens in a step.")] = None,
     learning_rate: Annotated[float | None, Option(help="Adam's, at its peak.")] = None,
     seed: Annotated[int | None, Option(help="Of the weights and the data's order.")] = None,
-    device: Annotated[DeviceChoice, Option(help="auto takes CUDA where it works.")] = "auto",
+    device: flags.Device = "auto",
     precision: Annotated[
         Literal["auto", "float32", "bfloat16"], Option(help="auto: bfloat16 on CPUs built for it.")
     ] = "auto",
-    threads: Annotated[int | None, Option(min=1, help="Left out, the usable cores.")] = None,
+    threads: flags.Threads = None,
     checkpoint_seconds: Annotated[
         float | None, Option(min=0, help="Between checkpoints. Left out, as often as is cheap.")
     ] = None,
@@ -95,16 +100,30 @@ def _parse_weight(text: str) -> tuple[str, float]:
 
 def export(
     checkpoint: Annotated[Path, Argument(help="A checkpoint, or the --out folder of its run.")],
-    out: Annotated[Path, Option(help="The model folder to write.")],
-    name: Annotated[str | None, Option(help="Starts the model's id. Left out, the folder's.")] = None,
+    out: ModelOut,
+    name: Name = None,
     notes: Annotated[
         Path | None, Option(help="Markdown for the end of the model card: credits, a licence.")
     ] = None,
-    overwrite: Overwrite = False,
+    overwrite: flags.Overwrite = False,
 ) -> None:
     """Turn a checkpoint into a model folder, checked against torch."""
     from koelmo.training import export as exporting
 
     text = "\n".join(read_lines(notes)) if notes else ""
     manifest = exporting.export(checkpoint, out, name=name, notes=text, overwrite=overwrite)
+    print(f"Wrote {manifest.id} to {out}")
+
+
+def import_elmo(
+    options: Annotated[Path, Argument(help="bilm-tf's options.json.")],
+    weights: Annotated[Path, Argument(help="Its weights.hdf5.")],
+    out: ModelOut,
+    name: Name = None,
+    overwrite: flags.Overwrite = False,
+) -> None:
+    """Turn original ELMo weights into a model folder."""
+    from koelmo.training import elmo_import
+
+    manifest = elmo_import.import_elmo(options, weights, out, name=name, overwrite=overwrite)
     print(f"Wrote {manifest.id} to {out}")

@@ -2,13 +2,12 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
-from itertools import accumulate
 from typing import Self
 
 import numpy as np
 
 from koelmo.model.stage import Floats
-from koelmo.model.tokenizer import WORD, Tokens
+from koelmo.model.tokenizer import WORD, Tokens, spans_when_joined
 
 
 @dataclass(frozen=True, slots=True)
@@ -22,10 +21,8 @@ class Alignment:
         return cls(text, tokens, [word.span() for word in WORD.finditer(text)])
 
     @classmethod
-    def by_given(cls, text: str, tokens: Tokens, given: list[str]) -> Self:
-        """`text` is the given tokens joined by spaces."""
-        starts = accumulate((len(token) + 1 for token in given), initial=0)
-        return cls(text, tokens, [(at, at + len(t)) for at, t in zip(starts, given, strict=False)])
+    def by_given(cls, given: list[str], tokens: Tokens) -> Self:
+        return cls(" ".join(given), tokens, spans_when_joined(given))
 
     def units(self) -> list[str]:
         return [self.text[start:end] for start, end in self.offsets]

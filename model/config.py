@@ -2,7 +2,7 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveInt
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 Cell = Literal["lstm", "gru", "rnn"]
 Direction = Literal["forward", "backward"]
@@ -38,3 +38,31 @@ class NetworkConfig(BaseModel):
     @property
     def top_layer(self) -> int:
         return self.depth + 1
+
+
+class ElmoConfig(BaseModel):
+    """The sizes of a model imported from bilm-tf. `width` is its `projection_dim`."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid")
+
+    kind: Literal["elmo"] = "elmo"
+    width: PositiveInt
+    hidden: PositiveInt
+    depth: PositiveInt
+    cell_clip: PositiveFloat | None
+    projection_clip: PositiveFloat | None
+    skip_connections: bool
+    symbol_dim: PositiveInt
+    symbols_a_word: int = Field(ge=3)
+    convolutions: list[tuple[PositiveInt, PositiveInt]]  # each a width and a count of filters
+    activation: Literal["relu", "tanh"]
+    highways: NonNegativeInt
+    projected: bool = True  # from the highways to `width`
+
+    @property
+    def filters(self) -> int:
+        return sum(count for _, count in self.convolutions)
+
+    @property
+    def top_layer(self) -> int:
+        return self.depth

@@ -9,13 +9,16 @@ import numpy as np
 
 from koelmo.model.alignment import Alignment
 from koelmo.model.batching import batches_by_length
+from koelmo.model.config import DIRECTIONS, Direction
 from koelmo.model.cpus import usable_cpus
 from koelmo.model.device import Device, DeviceChoice, start_on
+from koelmo.model.elmo_words import ElmoWords
 from koelmo.model.embedding import Embedding, Token
-from koelmo.model.folder import Manifest, ModelFolder
+from koelmo.model.folder import ModelFolder
 from koelmo.model.options import Layer, Merge, Options, Pooling, Unit, check_choice
 from koelmo.model.runtime import Halves, Runtime
 from koelmo.model.stage import Floats
+from koelmo.model.tokenizer import Tokenizer, Tokens
 from koelmo.model.validation import checked_texts, checked_token_lists
 
 _TEXTS_AT_ONCE = 8192  # bounds the memory of pooling a very long list
@@ -33,8 +36,11 @@ class Embedder:
     normalize: scale each vector to unit length.
     """
 
-    def __init__(self, manifest: Manifest, runtime: Runtime, threads: int) -> None:
-        self._manifest, self._runtime, self._threads = manifest, runtime, threads
+    def __init__(self, model: ModelFolder, device: DeviceChoice, threads: int | None) -> None:
+        if threads is not None and (not isinstance(threads, int) or threads < 1):
+            raise ValueError(f"threads must be a whole number of 1 or more, not {threads!r}")
+        self._manifest, self._threads = model.manifest, threads or usable_cpus()
+        self._runtime = start_on(device, lambda chosen: Runtime(model, chosen, self._threads))
 
     @classmethod
     def load(
@@ -44,11 +50,7 @@ class Embedder:
         threads: int | None = None,
     ) -> Self:
         """Opens a model folder, or the bundled model. `threads` defaults to the usable cores."""
-        if threads is not None and (not isinstance(threads, int) or threads < 1):
-            raise ValueError(f"threads must be a whole number of 1 or more, not {threads!r}")
-        model = ModelFolder(folder)
-        runtime = start_on(device, lambda chosen: Runtime(model, chosen))
-        return cls(model.manifest, runtime, threads or usable_cpus())
+        return cls(ModelFolder(folder), device, threads)
 
     @property
     def model_id(self) -> str:
@@ -80,7 +82,9 @@ class Embedder:
         return [
             [
                 Token(piece_id(spelling), aligned.text[start:end], start, end)
-                for spelling, (start, end) in zip(aligned.tokens.spellings, aligned.offsets, strict=True)
+                for spelling, (start, end) in zip(
+                    aligned.tokens.spellings, aligned.offsets, strict=True
+                )
             ]
             for aligned in self._split(checked_texts(texts), "token")
         ]
@@ -114,10 +118,10 @@ class Embedder:
         Offsets point into the tokens joined by single spaces. A blank token gets zeros.
         """
         options = Options(layer, merge, alpha, unit, normalize)
-        alignments = []
-        for given in checked_token_lists(tokens):
-            text = " ".join(given)
-            alignments.append(Alignment.by_given(text, self._runtime.tokenizer.split(text), given))
+        split = self._runtime.tokenizer.split_given
+        alignments = [
+            Alignment.by_given(given, split(given)) for given in checked_token_lists(tokens)
+        ]
         return self._embed(alignments, options)
 
     def embed_pooled(
@@ -154,7 +158,9 @@ class Embedder:
         return [Alignment(text, tokens, tokens.offsets) for text, tokens in split]
 
     def _embed(self, alignments: Sequence[Alignment], options: Options) -> list[Embedding]:
-        vectors = self._run(alignments, options, lambda halves: options.scaled(options.merged(halves)))
+        vectors = self._run(
+            alignments, options, lambda halves: options.scaled(options.merged(halves))
+        )
         for index, aligned in enumerate(alignments):
             if index not in vectors:
                 shape = options.shape(self._manifest, len(aligned.offsets))
@@ -175,14 +181,28 @@ class Embedder:
             halves = options.mixed(layers, list(weights.values())).items()
             for column, index in enumerate(batch):
                 averaged, length = alignments[index].averaged, lengths[index]
-                results[index] = finish({w: averaged(h[..., :length, column, :]) for w, h in halves})
+                results[index] = finish(
+                    {w: averaged(h[..., :length, column, :]) for w, h in halves}
+                )
 
-        # Whole batches side by side use the cores better than threads inside one small matrix product.
         batches = batches_by_length(lengths, self._runtime.batch_tokens)
-        workers = min(self._threads, len(batches))
+        workers = min(self._runtime.batches_at_once, len(batches))
         if workers > 1:
             with ThreadPoolExecutor(workers, "koelmo") as pool:
                 list(pool.map(run_batch, batches))
         else:
             list(map(run_batch, batches))
         return results
+
+
+def tokenizer_of(embedder: Embedder) -> Tokenizer | ElmoWords:
+    return embedder._runtime.tokenizer
+
+
+def stack_states(
+    embedder: Embedder, tokens: Tokens, directions: Sequence[Direction] = DIRECTIONS
+) -> list[Halves]:
+    """Layer 0 and the stacks' layers, each half (tokens, width), for code that looks inside."""
+    runtime = embedder._runtime
+    layers = runtime.run([tokens], range(runtime.config.depth + 1), directions)
+    return [{direction: half[:, 0] for direction, half in layer.items()} for layer in layers]

@@ -3,13 +3,16 @@
 import hashlib
 import json
 import os
+from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, ValidationError
+from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from koelmo.model.config import Direction, NetworkConfig
+from koelmo.model.config import Direction, ElmoConfig, NetworkConfig
+from koelmo.model.elmo_words import ElmoWords
 from koelmo.model.errors import ModelError
+from koelmo.model.tokenizer import Tokenizer
 
 FORMAT_VERSION = 1
 BUNDLED = Path(__file__).parent / "bundled"
@@ -32,15 +35,19 @@ class Manifest(BaseModel):
 
     format_version: int = FORMAT_VERSION
     name: str
-    network: NetworkConfig
+    network: NetworkConfig | ElmoConfig = Field(discriminator="kind")
     default_layer: int | list[float]  # a layer's number, or each layer's weight in a mix
     sha256: dict[str, str]
     training: dict[str, Any] | None = None
 
+    def to_bytes(self) -> bytes:
+        return self.model_dump_json(indent=2).encode()
+
     @property
     def id(self) -> str:
-        vectors_depend_on = self.sha256[WEIGHTS] + self.sha256.get(TOKENIZER, "")
-        return f"{self.name}-{checksum(vectors_depend_on.encode())[:12]}"
+        # An imported model's options, such as its clipping, change its vectors too.
+        reading = self.sha256.get(TOKENIZER) or self.network.model_dump_json(exclude_defaults=True)
+        return f"{self.name}-{checksum((self.sha256[WEIGHTS] + reading).encode())[:12]}"
 
 
 class ModelFolder:
@@ -60,7 +67,8 @@ class ModelFolder:
             )
         try:
             self.manifest = Manifest.model_validate(config)
-        except ValidationError as error:
+            self.manifest.id  # noqa: B018 - fails if a checksum that it needs is missing
+        except (ValidationError, KeyError) as error:
             raise ModelError(f"{self.path / CONFIG} is not valid: {error}") from error
 
     def has(self, name: str) -> bool:
@@ -77,6 +85,33 @@ class ModelFolder:
                 f"{CONFIG}. Copy or export the model again."
             )
         return content
+
+    def tokenizer(self) -> Tokenizer | ElmoWords:
+        if isinstance(config := self.manifest.network, ElmoConfig):
+            return ElmoWords(config.symbols_a_word)
+        return Tokenizer.from_bytes(self.read(TOKENIZER))
+
+
+class ModelCopy(ModelFolder):
+    """What embedding needs of a model, held in memory. It outlives its folder, and can be pickled."""
+
+    def __init__(self, source: ModelFolder, weights: bytes | None = None) -> None:
+        """`weights` replaces the source's with fine-tuned ones of the same layout."""
+        self.path = source.path
+        self._files = {name: source.read(name) for name in source.manifest.sha256 if name != HEADS}
+        if weights:
+            self._files[WEIGHTS] = weights
+        self.manifest = source.manifest.model_copy(update={"sha256": checksums(self._files)})
+
+    def read(self, name: str) -> bytes:
+        return self._files[name]
+
+    def files(self) -> dict[str, bytes]:
+        return {**self._files, CONFIG: self.manifest.to_bytes()}
+
+
+def checksums(files: Mapping[str, bytes]) -> dict[str, str]:
+    return {name: checksum(content) for name, content in files.items()}
 
 
 def checksum(content: bytes) -> str:

@@ -6,42 +6,46 @@ from itertools import chain
 import numpy as np
 from numpy.typing import NDArray
 
-from koelmo.model.characters import spell
-from koelmo.model.config import DIRECTIONS, Direction
+from koelmo.model.config import DIRECTIONS, Direction, NetworkConfig
 from koelmo.model.device import Device
 from koelmo.model.errors import ModelError
 from koelmo.model.folder import (
     ENCODER_GRAPH,
     JOINT_GRAPH,
-    TOKENIZER,
     WEIGHTS,
     ModelFolder,
     layer_graph,
 )
 from koelmo.model.stage import Floats, Stage, Value, on_host
 from koelmo.model.token_cache import TokenCache
-from koelmo.model.tokenizer import Tokenizer, Tokens
+from koelmo.model.tokenizer import Tokens
 
 Halves = dict[Direction, Floats]  # each (time, batch, width)
 
 BATCH_TOKENS: dict[Device, int] = {"cpu": 1024, "cuda": 32_768}  # padding included
 _JOINT_STEPS = 256  # its cost grows with the square of this
 _ENCODER_ROWS = 128
+_HIDDEN_WORTH_THREADS = 1024
 _CACHED_TOKENS = 32_768
 
 
 class Runtime:
-    def __init__(self, folder: ModelFolder, device: Device) -> None:
+    def __init__(self, folder: ModelFolder, device: Device, threads: int) -> None:
         self.config = config = folder.manifest.network
         self.device = device
         self.batch_tokens = BATCH_TOKENS[device]
-        self.tokenizer = Tokenizer.from_bytes(folder.read(TOKENIZER))
+        self.tokenizer = folder.tokenizer()
+        # Whole batches side by side use the cores better than threads inside a small product.
+        inner_threads = threads if config.hidden >= _HIDDEN_WORTH_THREADS else 1
+        self.batches_at_once = threads // inner_threads
         weights = folder.read(WEIGHTS)
 
         def stage(name: str) -> Stage:
-            return Stage(folder.read(name), weights, device, threads=1)
+            return Stage(folder.read(name), weights, device, inner_threads)
 
-        self._encoder, self._joint = stage(ENCODER_GRAPH), stage(JOINT_GRAPH)
+        self._encoder = stage(ENCODER_GRAPH)
+        if config.top_layer > config.depth:
+            self._joint = stage(JOINT_GRAPH)
         self._stacks = {
             direction: [stage(layer_graph(direction, layer + 1)) for layer in range(config.depth)]
             for direction in DIRECTIONS
@@ -94,12 +98,17 @@ class Runtime:
         for start in range(0, len(spellings), _ENCODER_ROWS):
             part = [spellings[row] for row in by_length[start : start + _ENCODER_ROWS]]
             piece_ids = np.array([self.tokenizer.piece_id(s) for s in part], np.int64)
-            outputs = self._encoder.run(symbols=spell(part), piece_ids=piece_ids)
+            outputs = self._encoder.run(symbols=self.tokenizer.spell(part), piece_ids=piece_ids)
             parts.append(np.concatenate([on_host(output) for output in outputs], axis=1))
         return np.concatenate(parts)[np.argsort(by_length)]
 
     def _recur(
-        self, stage: Stage, direction: Direction, x: Value, spaces: Floats, lengths: NDArray[np.int32]
+        self,
+        stage: Stage,
+        direction: Direction,
+        x: Value,
+        spaces: Floats,
+        lengths: NDArray[np.int32],
     ) -> Value:
         count, _, dim = stage.input_shapes["state"]
         state = np.zeros((count, len(lengths), dim), np.float32)
@@ -112,11 +121,14 @@ class Runtime:
         for start in starts if direction == "forward" else reversed(starts):
             part = slice(start, start + self.batch_tokens)
             steps = np.array([len(x[part])], np.int32)
-            result, state = stage.run(x=x[part], crossed_space=spaces[part], lengths=steps, state=state)
+            result, state = stage.run(
+                x=x[part], crossed_space=spaces[part], lengths=steps, state=state
+            )
             y[part] = on_host(result)
         return y
 
     def _join(self, **inputs: Value) -> list[Value]:
+        assert isinstance(self.config, NetworkConfig)
         steps, reach = len(inputs["mask"]), self.config.reach
         if steps <= _JOINT_STEPS:
             return self._joint.run(**inputs)

@@ -25,8 +25,12 @@ class Stage:
         options.log_severity_level = 3
         options.add_session_config_entry("session.intra_op.allow_spinning", "0")
         options.add_external_initializers_from_files_in_memory([WEIGHTS], [weights], [len(weights)])
-        providers = [(CUDA_PROVIDER, _CUDA_OPTIONS)] if device == "cuda" else ["CPUExecutionProvider"]
-        self._session = onnxruntime.InferenceSession(graph, options, providers, enable_fallback=False)
+        providers = (
+            [(CUDA_PROVIDER, _CUDA_OPTIONS)] if device == "cuda" else ["CPUExecutionProvider"]
+        )
+        self._session = onnxruntime.InferenceSession(
+            graph, options, providers, enable_fallback=False
+        )
         if device == "cuda" and CUDA_PROVIDER not in self._session.get_providers():
             raise DeviceError("its libraries did not load. The gpu extra installs them.")
         self.input_shapes = {given.name: given.shape for given in self._session.get_inputs()}

@@ -12,9 +12,13 @@ from dataclasses import dataclass
 from functools import lru_cache
 from itertools import accumulate
 
+import numpy as np
 import regex
 import tokenizers
+from numpy.typing import NDArray
 from tokenizers import models, normalizers, pre_tokenizers
+
+from koelmo.model.characters import spell
 
 UNKNOWN_ID = 0
 EDGE_ID = 1
@@ -44,6 +48,11 @@ class Tokens:
     spellings: list[str]
     offsets: list[tuple[int, int]]
     starts_word: list[bool]
+
+
+def spans_when_joined(given: Sequence[str]) -> list[tuple[int, int]]:
+    starts = accumulate((len(token) + 1 for token in given), initial=0)
+    return [(at, at + len(token)) for at, token in zip(starts, given, strict=False)]
 
 
 class Tokenizer:
@@ -77,11 +86,20 @@ class Tokenizer:
     def piece_id(self, spelling: str) -> int:
         return self._ids.get(spelling, UNKNOWN_ID)
 
+    def spell(self, spellings: Sequence[str]) -> NDArray[np.int64]:
+        return spell(spellings)
+
+    def split_given(self, given: Sequence[str]) -> Tokens:
+        """The caller's own tokens, as if joined by spaces. Each is split as usual."""
+        return self.split(" ".join(given))
+
     def split(self, text: str) -> Tokens:
         tokens = Tokens([], [], [])
         for word in WORD.finditer(text):
             at, stop = word.span()
-            split = self._split_short_word if stop - at <= _LONGEST_CACHED_WORD else self._split_word
+            split = (
+                self._split_short_word if stop - at <= _LONGEST_CACHED_WORD else self._split_word
+            )
             first = True
             for spelling, start, end in split(word[0]):
                 tokens.spellings.append(spelling)

@@ -11,7 +11,7 @@ def read_batch(corpus: Corpus, sentences: Sentences, chosen: Indices) -> Inputs:
     codes = np.concatenate([sentences[index] for index in chosen]).astype(np.int64)
     distinct, rows = np.unique(codes >> 1, return_inverse=True)
     return Inputs.of_arrays(
-        [corpus.spellings[number] for number in distinct],
+        corpus.tokenizer.spell([corpus.spellings[number] for number in distinct]),
         corpus.piece_ids(distinct),
         rows,
         (codes & 1).astype(bool),

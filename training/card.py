@@ -2,6 +2,7 @@
 
 import re
 
+from koelmo.model.config import NetworkConfig
 from koelmo.model.folder import Manifest
 from koelmo.training.checkpoint import History
 
@@ -9,6 +10,7 @@ from koelmo.training.checkpoint import History
 def model_card(manifest: Manifest, history: History, notes: str) -> str:
     """`notes` is the trainer's own Markdown: what no run can know, such as credits and a licence."""
     network, recipe, progress = manifest.network, history.recipe, history.progress
+    assert isinstance(network, NetworkConfig)
     start = (
         f"continued from `{history.started_from}`"
         if history.started_from
@@ -18,8 +20,13 @@ def model_card(manifest: Manifest, history: History, notes: str) -> str:
     if progress.perplexity:
         perplexity = "{:.1f} forward, {:.1f} backward".format(*progress.perplexity)
     files = "\n".join(f"| {_literal(file.name)} | {file.weight:g} |" for file in history.corpus)
-    cut = f" Only each file's first {recipe.lines_per_file:,} lines were read." if recipe.lines_per_file else ""
-    return f"""\
+    cut = (
+        f" Only each file's first {recipe.lines_per_file:,} lines were read."
+        if recipe.lines_per_file
+        else ""
+    )
+    return (
+        f"""\
 # {manifest.id}
 
 A koelmo model: {2 * network.width} numbers for each token, in its context. Open it with
@@ -61,7 +68,9 @@ A file's weight is how often an epoch reads it. One sentence in a hundred was he
 - The model knows the senses that its corpus uses, and shares that corpus's biases.
 - Training saw single lines of up to 96 tokens. Longer texts work, with mostly local context.
 
-{notes}""".rstrip() + "\n"
+{notes}""".rstrip()
+        + "\n"
+    )
 
 
 def _literal(text: str) -> str:

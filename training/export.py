@@ -1,17 +1,16 @@
 """A checkpoint to a model folder."""
 
-import re
 from pathlib import Path
 
 import torch
 
-from koelmo.model.folder import HEADS, TOKENIZER, WEIGHTS, Manifest, checksum
-from koelmo.model.network.weights import rounded_bytes
+from koelmo.model.folder import HEADS, TOKENIZER, WEIGHTS, Manifest, checksums
+from koelmo.model.network.weights import weight_bytes
 from koelmo.training.card import model_card
 from koelmo.training.checkpoint import Checkpoint
 from koelmo.training.errors import TrainingError
 from koelmo.training.graphs import network_graphs
-from koelmo.training.out_folder import CHECKPOINT, RUN, check_writable, write_model
+from koelmo.training.out_folder import CHECKPOINT, RUN, check_writable, model_name, write_model
 from koelmo.training.parity import check_parity
 
 
@@ -30,23 +29,19 @@ def export_checkpoint(state: Checkpoint, out: Path, name: str | None, notes: str
         if not torch.isfinite(value.half()).all():
             raise TrainingError(f"{parameter} is NaN or out of range. No model was written.")
     config = state.network.config
-    weights = rounded_bytes(state.network)
+    weights = weight_bytes(state.network)
     files = {
         TOKENIZER: state.tokenizer.to_bytes(),
         WEIGHTS: weights,
-        HEADS: rounded_bytes(state.heads),
+        HEADS: weight_bytes(state.heads),
         **network_graphs(config, weights),
     }
     manifest = Manifest(
         name=model_name(name, out),
         network=config,
         default_layer=config.top_layer,
-        sha256={file: checksum(content) for file, content in files.items()},
+        sha256=checksums(files),
         training=state.history.model_dump(mode="json"),
     )
     write_model(out, manifest, files, model_card(manifest, state.history, notes), check_parity)
     return manifest
-
-
-def model_name(name: str | None, out: Path) -> str:
-    return re.sub(r"[^\w.-]+", "-", name or out.resolve().name).strip("-") or "model"

@@ -38,7 +38,9 @@ class GraphBuilder:
     def stored(self, name: str) -> str:
         entry = self._header[name]
         start, stop = entry["data_offsets"]
-        tensor = TensorProto(name=name, dims=entry["shape"], data_type=_STORED_TYPES[entry["dtype"]])
+        tensor = TensorProto(
+            name=name, dims=entry["shape"], data_type=_STORED_TYPES[entry["dtype"]]
+        )
         tensor.data_location = TensorProto.EXTERNAL
         where = {"location": WEIGHTS, "offset": self._data_start + start, "length": stop - start}
         for key, value in where.items():
@@ -59,9 +61,13 @@ class GraphBuilder:
         self._nodes.append(helper.make_node(kind, inputs, names, **attributes))
         return names
 
+    def matrix(self, module: str) -> str:
+        """A `torch.nn.Linear`'s weight as (inputs, outputs)."""
+        return self.op("Transpose", self.weight(f"{module}.weight"))
+
     def linear(self, x: str, module: str) -> str:
         """What a `torch.nn.Linear` of that name does."""
-        y = self.op("MatMul", x, self.op("Transpose", self.weight(f"{module}.weight")))
+        y = self.op("MatMul", x, self.matrix(module))
         bias = f"{module}.bias"
         return self.op("Add", y, self.weight(bias)) if bias in self._header else y
 
@@ -83,9 +89,12 @@ class GraphBuilder:
 
     def graph(self, outputs: Mapping[str, tuple[str, Shape]]) -> onnx.GraphProto:
         """`outputs` maps each output's name to its value and shape."""
-        self._nodes += [helper.make_node("Identity", [x], [name]) for name, (x, _) in outputs.items()]
+        self._nodes += [
+            helper.make_node("Identity", [x], [name]) for name, (x, _) in outputs.items()
+        ]
         described = [
-            helper.make_tensor_value_info(name, FLOAT, shape) for name, (_, shape) in outputs.items()
+            helper.make_tensor_value_info(name, FLOAT, shape)
+            for name, (_, shape) in outputs.items()
         ]
         return helper.make_graph(self._nodes, self._name, self._inputs, described, self._constants)
 

@@ -31,17 +31,11 @@ def _encoder(config: NetworkConfig, weights: bytes) -> bytes:
     symbols = g.input("symbols", ["tokens", "longest"], INT64)
     piece_ids = g.input("piece_ids", ["tokens"], INT64)
 
-    width = config.filter_width
-    padded = g.op("Unsqueeze", g.op("Pad", symbols, [0, 0, 0, width - 1]), [2])
-    shifted = [g.slice(padded, 1, k, k + 1 - width or END) for k in range(width)]
-    windows = g.op("Gather", g.weight("encoder.symbols.weight"), g.op("Concat", *shifted, axis=2))
-    responses = g.linear(g.op("Reshape", windows, [0, 0, -1]), "encoder.filters")
-    real = g.op("Cast", g.op("Greater", shifted[0], [PADDING]), to=FLOAT)
-    x = g.op("Relu", g.op("ReduceMax", g.op("Mul", responses, real), [1], keepdims=0))
-    for highway in range(config.highways):
-        gate = g.op("Sigmoid", g.linear(x, f"encoder.highways.{highway}.gate"))
-        transformed = g.op("Relu", g.linear(x, f"encoder.highways.{highway}.transform"))
-        x = g.op("Add", x, g.op("Mul", gate, g.op("Sub", transformed, x)))
+    padded = g.op("Pad", symbols, [0, 0, 0, config.filter_width - 1])
+    read = windows(g, padded, g.weight("encoder.symbols.weight"), config.filter_width)
+    real = g.op("Cast", g.op("Greater", g.op("Unsqueeze", symbols, [2]), [PADDING]), to=FLOAT)
+    responses = g.op("Mul", g.linear(read, "encoder.filters"), real)
+    x = highways(g, g.op("Relu", g.op("ReduceMax", responses, [1], keepdims=0)), config.highways)
 
     word = _unit(g, g.op("Cast", g.op("Gather", g.stored("encoder.table"), piece_ids), to=FLOAT))
     both = g.op("Add", g.linear(x, "encoder.from_characters"), g.linear(word, "encoder.from_word"))
@@ -53,7 +47,24 @@ def _encoder(config: NetworkConfig, weights: bytes) -> bytes:
     identity = g.op("Mul", _unit(g, g.linear(token, "joint.identity")), length)
     skip = g.op("Concat", g.op("Mul", word, salience), identity, axis=1)
     skip_dim = config.word_dim + 2 * config.identity_dim
-    return g.build({"token": (token, ["tokens", config.width]), "skip": (skip, ["tokens", skip_dim])})
+    return g.build(
+        {"token": (token, ["tokens", config.width]), "skip": (skip, ["tokens", skip_dim])}
+    )
+
+
+def windows(g: GraphBuilder, symbols: str, table: str, width: int) -> str:
+    """(tokens, symbols) to (tokens, windows, width * symbol_dim): a convolution is then a product."""
+    column = g.op("Unsqueeze", symbols, [2])
+    shifted = [g.slice(column, 1, k, k + 1 - width or END) for k in range(width)]
+    return g.op("Reshape", g.op("Gather", table, g.op("Concat", *shifted, axis=2)), [0, 0, -1])
+
+
+def highways(g: GraphBuilder, x: str, count: int) -> str:
+    for highway in range(count):
+        gate = g.op("Sigmoid", g.linear(x, f"encoder.highways.{highway}.gate"))
+        transformed = g.op("Relu", g.linear(x, f"encoder.highways.{highway}.transform"))
+        x = g.op("Add", x, g.op("Mul", gate, g.op("Sub", transformed, x)))
+    return x
 
 
 def _unit(g: GraphBuilder, x: str) -> str:
@@ -122,7 +133,9 @@ def _joint(config: NetworkConfig, weights: bytes) -> bytes:
     after = g.op("Mul", g.linear(backward, "joint.right.reading"), mask)
     after = g.op("Pad", after, [0, 0, 0, 1, 0, 0])
     left = g.op("Add", bag("joint.left", forward, behind), g.slice(before, 0, 0, -1))
-    right = g.op("Add", bag("joint.right", backward, g.op("Neg", behind)), g.slice(after, 0, 1, END))
+    right = g.op(
+        "Add", bag("joint.right", backward, g.op("Neg", behind)), g.slice(after, 0, 1, END)
+    )
 
     contexts = [
         g.op("Add", own, g.op("Mul", other, OTHER_SIDE))

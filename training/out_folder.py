@@ -1,6 +1,7 @@
 """The folder that `--out` names: a model's files, and a run's own in `run/`."""
 
 import contextlib
+import re
 import shutil
 import tempfile
 from collections.abc import Callable, Mapping
@@ -32,12 +33,20 @@ def check_writable(out: Path, *, overwrite: bool) -> None:
         raise TrainingError(f"{out} holds other files. Name an empty or new folder with --out.")
 
 
+def model_name(name: str | None, out: Path) -> str:
+    return re.sub(r"[^\w.-]+", "-", name or out.resolve().name).strip("-") or "model"
+
+
 def write_model(
-    out: Path, manifest: Manifest, files: Mapping[str, bytes], card: str, check: Callable[[Path], None]
+    out: Path,
+    manifest: Manifest,
+    files: Mapping[str, bytes],
+    card: str,
+    check: Callable[[Path], None],
 ) -> None:
     """`check` sees the model in a scratch folder first, so a bad one replaces nothing."""
     # The config goes last: until it is there, the other files do not pass for a model.
-    contents = {**files, CARD: card.encode(), CONFIG: manifest.model_dump_json(indent=2).encode()}
+    contents = {**files, CARD: card.encode(), CONFIG: manifest.to_bytes()}
     with tempfile.TemporaryDirectory(prefix="koelmo-") as scratch:
         for name, content in contents.items():
             (Path(scratch) / name).write_bytes(content)

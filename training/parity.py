@@ -8,7 +8,7 @@ import numpy as np
 import torch
 
 from koelmo.model import Embedder
-from koelmo.model.folder import TOKENIZER, ModelFolder
+from koelmo.model.folder import ModelFolder
 from koelmo.model.network.inputs import Inputs
 from koelmo.model.network.weights import load_network
 from koelmo.model.tokenizer import RESERVED_PIECES, Tokenizer
@@ -22,8 +22,10 @@ _WORDS_A_TEXT = (1, 2, 3, 5, 8, 8, 9, 21, 22, 40, 300)
 
 def check_parity(path: Path) -> None:
     folder = ModelFolder(path)
-    tokenizer = Tokenizer.from_bytes(folder.read(TOKENIZER))
-    words = [*tokenizer.pieces[len(RESERVED_PIECES) :][:2000], "🙂", "똠뷁"]
+    tokenizer = folder.tokenizer()
+    words = ["🙂", "똠뷁", "은행", "the", "bank", ".", "1999"]
+    if isinstance(tokenizer, Tokenizer):
+        words += tokenizer.pieces[len(RESERVED_PIECES) :][:2000]
     rng = random.Random(0)
     texts = [
         "".join(rng.choice(words) + rng.choice(["", " "]) for _ in range(count))

@@ -41,7 +41,9 @@ def new_plan(request: Request) -> tuple[History, list[Source]]:
     recipe = Recipe(**base.model_dump() | dict(request.settings))
     sources = needed(_sources(request, recipe))
     if recipe.lines_per_file:
-        logger.info("This preset reads the first %s lines of each file", f"{recipe.lines_per_file:,}")
+        logger.info(
+            "This preset reads the first %s lines of each file", f"{recipe.lines_per_file:,}"
+        )
     history = History(
         preset=None if request.start else request.preset or "base",
         recipe=recipe,
@@ -56,8 +58,12 @@ def _recipe_to_continue(request: Request) -> Recipe:
     assert request.start
     manifest = request.start.manifest
     if not request.start.has(HEADS) or manifest.training is None:
-        raise TrainingError(f"{request.start.path} has no language-model heads, so it cannot be trained")
-    if fixed := sorted(set(request.settings) - _FREE_WHEN_CONTINUING) + ["preset"] * bool(request.preset):
+        raise TrainingError(
+            f"{request.start.path} has no language-model heads, so it cannot be trained"
+        )
+    if fixed := sorted(set(request.settings) - _FREE_WHEN_CONTINUING) + ["preset"] * bool(
+        request.preset
+    ):
         raise TrainingError(f"{_flags(fixed)} cannot be set with --from: the model decides")
     history = History(**manifest.training)
     # A trained model needs smaller steps, or it forgets more than it learns.
@@ -81,10 +87,14 @@ def resumed_plan(request: Request, state: Checkpoint | None) -> tuple[History, l
     sources = _sources(request, history.recipe)
     now, then = [source.record() for source in sources], history.corpus
     if not request.weights and len(now) == len(then):
-        sources = [replace(source, weight=old.weight) for source, old in zip(sources, then, strict=True)]
+        sources = [
+            replace(source, weight=old.weight) for source, old in zip(sources, then, strict=True)
+        ]
         now = [replace(new, weight=old.weight) for new, old in zip(now, then, strict=True)]
     if sources and now != then:
-        names = ", ".join(sorted({file.name for file in set(now) ^ set(then)})) or "the files' order"
+        names = (
+            ", ".join(sorted({file.name for file in set(now) ^ set(then)})) or "the files' order"
+        )
         raise TrainingError(
             f"cannot resume: the corpus or its weights changed ({names}). "
             "To go on with other text, export this run and train with --from."
@@ -107,5 +117,3 @@ def needed(sources: list[Source]) -> list[Source]:
 
 def _flags(settings: Sequence[str]) -> str:
     return ", ".join("--" + name.replace("_", "-") for name in settings)
-
-

@@ -2,26 +2,24 @@
 
 import logging
 import shutil
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from contextlib import contextmanager
-from dataclasses import dataclass, field, replace
 from pathlib import Path
-from typing import Any
 
 import filelock
 
 from koelmo.formats.atomic import write_atomically
-from koelmo.model.folder import HEADS, TOKENIZER, Manifest, ModelFolder
+from koelmo.model.folder import TOKENIZER, Manifest
 from koelmo.model.tokenizer import Tokenizer
-from koelmo.training.checkpoint import Checkpoint, History
+from koelmo.training.checkpoint import Checkpoint
 from koelmo.training.corpus import Corpus, is_written, write_corpus
 from koelmo.training.errors import TrainingError
 from koelmo.training.export import export_checkpoint
 from koelmo.training.hardware import Hardware
 from koelmo.training.out_folder import CHECKPOINT, LOCK, PLAN, RUN, check_writable, holds_run
 from koelmo.training.plan import Request, needed, new_plan, resumed_plan
-from koelmo.training.recipe import PRESETS, Budget, Preset, Recipe
-from koelmo.training.sources import Source, find_sources, sample_lines
+from koelmo.training.recipe import Recipe
+from koelmo.training.sources import Source, sample_lines
 from koelmo.training.start import continued_start, fresh_start
 from koelmo.training.trainer import Trainer
 from koelmo.training.vocabulary import learn_tokenizer

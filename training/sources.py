@@ -10,7 +10,7 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
-from koelmo.formats.text import find_text_files, read_lines
+from koelmo.formats.text import find_files, read_lines
 from koelmo.training.errors import TrainingError
 
 logger = logging.getLogger(__name__)
@@ -63,7 +63,7 @@ def find_sources(
     most_lines: int | None = None,
 ) -> list[Source]:
     """`weights` maps file-name patterns to weights; the first pattern that matches counts."""
-    files = find_text_files(paths)
+    files = find_files(paths)
     for pattern in weights:
         if not any(fnmatchcase(file.name, pattern) for file in files):
             raise TrainingError(f"--weight {pattern}: no corpus file has such a name")

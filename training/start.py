@@ -11,7 +11,7 @@ from koelmo.model.tokenizer import RESERVED_PIECES, Tokenizer
 from koelmo.training.checkpoint import Checkpoint, History
 from koelmo.training.corpus import Corpus
 from koelmo.training.heads import Heads
-from koelmo.training.word_vectors import word_table
+from koelmo.training.word_vectors import skip_gram, word_table
 
 _HALF_SALIENT_FREQUENCY = 3e-4
 
@@ -22,7 +22,8 @@ def fresh_start(corpus: Corpus, history: History) -> Checkpoint:
     counts = corpus.piece_counts() + 0.5
     frequency = counts / counts.sum()
     salience = _HALF_SALIENT_FREQUENCY / (_HALF_SALIENT_FREQUENCY + frequency)
-    table = word_table(corpus, config.word_dim, recipe.skip_gram_tokens, recipe.seed)
+    vectors = skip_gram(corpus, config.word_dim, recipe.skip_gram_tokens, recipe.seed)
+    table = word_table(vectors, weights=frequency * salience)
     table[: len(RESERVED_PIECES)] = 0
 
     torch.manual_seed(recipe.seed)
@@ -36,7 +37,9 @@ def fresh_start(corpus: Corpus, history: History) -> Checkpoint:
 
 def continued_start(folder: ModelFolder, history: History) -> Checkpoint:
     """The tokenizer and the word table stay. New words are learnt through their pieces."""
-    heads = Heads(folder.manifest.network)
+    network = load_network(folder)
+    assert isinstance(network, BiLM)  # only these have heads
+    heads = Heads(network.config)
     heads.load_state_dict(safetensors.torch.load(folder.read(HEADS)))
     tokenizer = Tokenizer.from_bytes(folder.read(TOKENIZER))
-    return Checkpoint(tokenizer, load_network(folder), heads, history)
+    return Checkpoint(tokenizer, network, heads, history)

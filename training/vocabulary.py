@@ -45,7 +45,9 @@ def learn_tokenizer(lines: Sequence[str], size: int, *, morphemes: bool) -> Toke
         totals[piece] += count
         if len(piece) > 1:  # any piece may have to be spelt out, so its characters need entries
             totals.update(piece)
-    pieces = sorted(totals, key=lambda piece: (-totals[piece], piece))[: size - len(RESERVED_PIECES)]
+    pieces = sorted(totals, key=lambda piece: (-totals[piece], piece))[
+        : size - len(RESERVED_PIECES)
+    ]
     at_start, inside = (_scores([counts[p, first] for p in pieces]) for first in (True, False))
     return Tokenizer.from_scores(list(zip(pieces, at_start, inside, strict=True)))
 
@@ -84,7 +86,9 @@ def _unigram_pieces(lines: Sequence[str], size: int) -> Iterator[Occurrence]:
     unigram.pre_tokenizer = pre_tokenizers.BertPreTokenizer()
     alphabet = {char for line in lines for char in line}
     trainer = trainers.UnigramTrainer(
-        vocab_size=max(size, len(alphabet) + 1), max_piece_length=_LONGEST_PIECE, show_progress=False
+        vocab_size=max(size, len(alphabet) + 1),
+        max_piece_length=_LONGEST_PIECE,
+        show_progress=False,
     )
     unigram.train_from_iterator(lines, trainer)
     for line in lines:

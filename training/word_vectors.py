@@ -12,12 +12,23 @@ from koelmo.training.corpus import Corpus
 from koelmo.training.order import epoch_blocks
 
 _MOST_PASSES = 20
+_WHITENING = 0.25  # 0.5 would whiten fully, which scores lower than none
 
 
-def skip_gram(
-    corpus: Corpus, dim: int, tokens: int, seed: int
-) -> tuple[NDArray[np.float32], NDArray[np.float32]]:
-    """Trains on about `tokens` tokens. Returns each piece's vector as a word and as a context."""
+def word_table(vectors: NDArray[np.float32], weights: NDArray[np.float64]) -> NDArray[np.int8]:
+    """Directions as int8, centred so that a bag drawn by `weights` has nothing in common with
+    another by default, and rotated so that the first columns say the most."""
+    unit = vectors / np.linalg.norm(vectors, axis=1, keepdims=True)
+    centred = unit - np.average(unit, axis=0, weights=weights)
+    variances, axes = np.linalg.eigh(np.cov(centred, rowvar=False, aweights=weights, bias=True))
+    variances = variances.clip(min=variances.max() * 1e-3)
+    rotated = (centred @ axes * variances**-_WHITENING)[:, ::-1]
+    scaled: NDArray[np.float64] = 127 * rotated / np.abs(rotated).max(axis=1, keepdims=True)
+    return scaled.round().astype(np.int8)
+
+
+def skip_gram(corpus: Corpus, dim: int, tokens: int, seed: int) -> NDArray[np.float32]:
+    """Trains on about `tokens` tokens, and returns a row for each piece."""
     from gensim.models import Word2Vec  # late: a prepared run trains on machines that lack it
 
     counts = corpus.piece_counts()
@@ -30,8 +41,7 @@ def skip_gram(
     tokens = min(tokens, _MOST_PASSES * int(counts.sum()))
     sentences = (names[ids].tolist() for ids in _sentences(corpus, tokens, seed))
     model.train(_Once(sentences), total_words=tokens, epochs=1)
-    rows = [model.wv.key_to_index[name] for name in names]
-    return model.wv.vectors[rows], model.syn1neg[rows]
+    return np.asarray(model.wv[names.tolist()], np.float32)
 
 
 class _Once:
@@ -45,7 +55,9 @@ class _Once:
 
 
 def _sentences(corpus: Corpus, tokens: int, seed: int) -> Iterator[NDArray[np.int64]]:
-    with tqdm(desc="Word vectors", total=tokens, unit=" tokens", unit_scale=True, leave=False) as bar:
+    with tqdm(
+        desc="Word vectors", total=tokens, unit=" tokens", unit_scale=True, leave=False
+    ) as bar:
         done = 0
         for epoch in range(_MOST_PASSES):
             for start, stop in epoch_blocks(corpus, seed, epoch):

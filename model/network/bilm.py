@@ -41,9 +41,14 @@ class BiLM(nn.Module):
     def forward(self, inputs: Inputs) -> Tensor:
         """Every layer, (layers, time, batch, 2 * width), with zeros for padding."""
         states = self.states(inputs)
-        halves = [(states.tokens, states.tokens), *zip(states.forward, states.backward, strict=True)]
+        halves = [
+            (states.tokens, states.tokens),
+            *zip(states.forward, states.backward, strict=True),
+        ]
         top = self.joint(states.left, states.right, self.joint.identity(states.tokens))
-        return torch.stack([*(torch.cat(pair, -1) for pair in halves), top]) * inputs.mask[..., None]
+        return (
+            torch.stack([*(torch.cat(pair, -1) for pair in halves), top]) * inputs.mask[..., None]
+        )
 
     def states(self, inputs: Inputs) -> States:
         words = self.encoder.words(inputs.piece_ids)
@@ -65,5 +70,7 @@ class BiLM(nn.Module):
         return States(distinct, tokens, forward, backward, left, right)
 
     def _kept(self, like: Tensor, dropout: float) -> Tensor:
-        chance = torch.rand(like.shape, device=like.device) if self.training else torch.ones_like(like)
+        chance = (
+            torch.rand(like.shape, device=like.device) if self.training else torch.ones_like(like)
+        )
         return (chance >= dropout).float()

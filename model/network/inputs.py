@@ -10,7 +10,7 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from koelmo.model.characters import spell
+from koelmo.model.elmo_words import ElmoWords
 from koelmo.model.tokenizer import Tokenizer, Tokens
 
 
@@ -23,11 +23,11 @@ class Inputs:
     mask: Tensor  # (time, batch)
 
     @classmethod
-    def of_tokens(cls, texts: Sequence[Tokens], tokenizer: Tokenizer) -> Self:
+    def of_tokens(cls, texts: Sequence[Tokens], tokenizer: Tokenizer | ElmoWords) -> Self:
         row_of: dict[str, int] = {}
         rows = [row_of.setdefault(s, len(row_of)) for text in texts for s in text.spellings]
         return cls.of_arrays(
-            list(row_of),
+            tokenizer.spell(list(row_of)),
             np.array([tokenizer.piece_id(spelling) for spelling in row_of]),
             np.array(rows),
             np.array([first for text in texts for first in text.starts_word]),
@@ -37,7 +37,7 @@ class Inputs:
     @classmethod
     def of_arrays(
         cls,
-        spellings: Sequence[str],
+        symbols: NDArray[np.int64],
         piece_ids: NDArray[np.int64],
         rows: NDArray[np.int64],
         starts_word: NDArray[np.bool_],
@@ -49,7 +49,7 @@ class Inputs:
         padded_rows.T[mask.T] = rows
         space_before.T[mask.T] = starts_word
         space_before[0] = 0
-        arrays = (spell(spellings), piece_ids, padded_rows, space_before, mask.astype(np.float32))
+        arrays = (symbols, piece_ids, padded_rows, space_before, mask.astype(np.float32))
         return cls(*map(torch.from_numpy, arrays))
 
     def to(self, device: torch.device) -> Self:

@@ -26,7 +26,9 @@ class Side(nn.Module):
         super().__init__()
         self.reverse = reverse
         self.gain = nn.Linear(config.width, 1)
-        self.log_weight_at_distance = nn.Parameter(torch.arange(1, config.reach + 1) * math.log(0.9))
+        self.log_weight_at_distance = nn.Parameter(
+            torch.arange(1, config.reach + 1) * math.log(0.9)
+        )
         self.reading = nn.Linear(config.width, config.word_dim, bias=False)
         nn.init.zeros_(self.gain.weight)
         nn.init.zeros_(self.gain.bias)

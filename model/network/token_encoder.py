@@ -43,7 +43,9 @@ class TokenEncoder(nn.Module):
     def forward(self, symbols: Tensor, words: Tensor) -> Tensor:
         """(tokens, longest spelling) and (tokens, word_dim) to (tokens, width)."""
         characters = self.highways(self._convolve(symbols))
-        result: Tensor = self.norm((self.from_characters(characters) + self.from_word(words)).float())
+        result: Tensor = self.norm(
+            (self.from_characters(characters) + self.from_word(words)).float()
+        )
         return result
 
     def _convolve(self, symbols: Tensor) -> Tensor:

@@ -105,7 +105,9 @@ class Backend:
                 f"({self.limits.max_reply_bytes}). Send less at a time, or ask for base64.",
             )
 
-    async def run(self, request: Request, task: Task, items: Sequence[Any], sizes: list[int]) -> list[Any]:
+    async def run(
+        self, request: Request, task: Task, items: Sequence[Any], sizes: list[int]
+    ) -> list[Any]:
         self.admission.reserve(request.scope["ticket"], sum(sizes))
         results = asyncio.wrap_future(self.batcher.submit(task, items, sizes))
         # With the body read, the only message left to receive is that the client has gone.

@@ -30,7 +30,7 @@ class ErrorReply(BaseModel):
     error_type: Kind
 
 
-class Refusal(Exception):  # noqa: N818
+class Refusal(Exception):
     def __init__(self, kind: Kind, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.kind, self.status = kind, status or _STATUS[kind]

@@ -22,7 +22,9 @@ _OPEN_PAGES = {"/", "/health", "/metrics", "/docs", "/openapi.json"}
 
 
 class Gate:
-    def __init__(self, app: ASGIApp, settings: Settings, admission: Admission, metrics: Metrics) -> None:
+    def __init__(
+        self, app: ASGIApp, settings: Settings, admission: Admission, metrics: Metrics
+    ) -> None:
         self._app, self._admission, self._metrics = app, admission, metrics
         self._key = settings.api_key.encode() if settings.api_key else None
         self._max_body_bytes = settings.limits.max_body_bytes

@@ -17,7 +17,11 @@ class Metrics:
             "koelmo_requests", "Requests answered.", ["route", "status"], registry=registry
         )
         self._seconds = Histogram(
-            "koelmo_request_seconds", "Time to answer.", ["route"], buckets=_SECONDS, registry=registry
+            "koelmo_request_seconds",
+            "Time to answer.",
+            ["route"],
+            buckets=_SECONDS,
+            registry=registry,
         )
         self._tokens = Counter("koelmo_tokens", "Tokens embedded.", registry=registry)
         self._batch_texts, self._batch_tokens = (

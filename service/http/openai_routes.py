@@ -51,9 +51,13 @@ def openai_routes(backend: Backend) -> APIRouter:
         encoding = body.encoding_format or "float"
         counted = await pooled.count_non_empty(backend, "input", body.input)
         size = pooled.reply_bytes(backend, "input", counted, body.dimensions, encoding)
-        vectors = await pooled.mean_vectors(backend, request, counted, body.dimensions, normalize=True)
+        vectors = await pooled.mean_vectors(
+            backend, request, counted, body.dimensions, normalize=True
+        )
         data = replies.listed(
-            replies.fields({"object": "embedding", "index": i}, embedding=replies.array(row, encoding))
+            replies.fields(
+                {"object": "embedding", "index": i}, embedding=replies.array(row, encoding)
+            )
             for i, row in enumerate(vectors)
         )
         usage = dict.fromkeys(("prompt_tokens", "total_tokens"), sum(counted.sizes))

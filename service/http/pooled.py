@@ -21,7 +21,11 @@ async def count_non_empty(
 
 
 def reply_bytes(
-    backend: Backend, field: str, counted: Counted, dimensions: int | None, encoding: replies.EncodingFormat
+    backend: Backend,
+    field: str,
+    counted: Counted,
+    dimensions: int | None,
+    encoding: replies.EncodingFormat,
 ) -> float:
     dim = backend.embedder.dim
     if dimensions is not None and not 1 <= dimensions <= dim:

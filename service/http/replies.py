@@ -56,7 +56,9 @@ def plain_list(items: list[Any]) -> Iterator[bytes]:
     return listed([orjson.dumps(items[at : at + _ITEMS_A_FRAGMENT])[1:-1]] for at in starts)
 
 
-def array(vectors: Floats, encoding: EncodingFormat = "float", dtype: Dtype = "float32") -> Fragments:
+def array(
+    vectors: Floats, encoding: EncodingFormat = "float", dtype: Dtype = "float32"
+) -> Fragments:
     if encoding == "base64":
         return _base64(vectors, dtype)
     if vectors.size <= _NUMBERS_A_FRAGMENT or vectors.ndim == 1:

@@ -19,7 +19,9 @@ def check_spans(spans: list[Spans], texts: list[str], limits: Limits) -> None:
     for row, (wanted, text) in enumerate(zip(spans, texts, strict=True)):
         for column, (start, end) in enumerate(wanted):
             if not 0 <= start < end <= len(text) or text[start:end].isspace():
-                message = f"must cover some of the text's {len(text)} characters, and not only spaces"
+                message = (
+                    f"must cover some of the text's {len(text)} characters, and not only spaces"
+                )
                 raise Refusal("Validation", f"spans[{row}][{column}]: {message}")
             if (covered := covered + end - start) > limits.max_request_tokens:
                 raise past_limit("spans", "max_request_tokens", limits)
@@ -34,7 +36,9 @@ class SpanCall:
 
     def __call__(self, items: list[tuple[Any, str, Spans]], /) -> list[Embedding]:
         embeddings = self.call([given for given, _, _ in items])
-        return [self._cut(e, text, spans) for e, (_, text, spans) in zip(embeddings, items, strict=True)]
+        return [
+            self._cut(e, text, spans) for e, (_, text, spans) in zip(embeddings, items, strict=True)
+        ]
 
     def _cut(self, embedding: Embedding, text: str, spans: Spans) -> Embedding:
         *layers, _, dim = embedding.vectors.shape

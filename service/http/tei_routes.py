@@ -30,7 +30,9 @@ class TokenizeRequest(BaseModel):
 
 class EmbedAllRequest(TokenizeRequest):
     truncate: bool | None = Field(False, description="Cut a text that is past `max_input_length`.")
-    truncation_direction: Annotated[Literal["left", "right"] | None, BeforeValidator(_lower_case)] = "right"
+    truncation_direction: Annotated[
+        Literal["left", "right"] | None, BeforeValidator(_lower_case)
+    ] = "right"
 
 
 class EmbedRequest(EmbedAllRequest):
@@ -51,7 +53,9 @@ def tei_routes(backend: Backend) -> APIRouter:
 
     async def count(body: EmbedAllRequest) -> Counted:
         keep: Literal["start", "end"] = "end" if body.truncation_direction == "left" else "start"
-        return await pooled.count_non_empty(backend, "inputs", body.inputs, keep if body.truncate else None)
+        return await pooled.count_non_empty(
+            backend, "inputs", body.inputs, keep if body.truncate else None
+        )
 
     @router.post("/embed", response_model=list[list[float]])
     @router.post("/", include_in_schema=False)
@@ -60,7 +64,9 @@ def tei_routes(backend: Backend) -> APIRouter:
         counted = await count(body)
         size = pooled.reply_bytes(backend, "inputs", counted, body.dimensions, "float")
         normalize = body.normalize is not False
-        vectors = await pooled.mean_vectors(backend, request, counted, body.dimensions, normalize=normalize)
+        vectors = await pooled.mean_vectors(
+            backend, request, counted, body.dimensions, normalize=normalize
+        )
         return replies.json_reply(replies.array(vectors), size)
 
     @router.post("/embed_all", response_model=list[list[list[float]]])

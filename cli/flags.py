@@ -1,0 +1,48 @@
+"""Options that several commands share."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, cast, get_args
+
+import typer
+from typer import Option
+
+from koelmo.formats import rows
+from koelmo.model import options
+from koelmo.model.device import DeviceChoice
+
+Model = Annotated[Path | None, Option(help="A model folder, if not the bundled one.")]
+Device = Annotated[DeviceChoice, Option(help="auto takes CUDA where it works.")]
+Threads = Annotated[int | None, Option(min=1, help="Left out, the usable cores.")]
+Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
+Layer = Annotated[
+    str | None, Option(help="A number, top, average or all. Left out, the model's default.")
+]
+Merge = Annotated[options.Merge, Option(help="How the two directions are combined.")]
+
+Column = Annotated[str | None, Option(help="The column of texts, if its name is not a usual one.")]
+Label = Annotated[str | None, Option(help="The column of labels, if its name is not a usual one.")]
+Format = Annotated[rows.Format | None, Option("--format", help="If the input's name does not say.")]
+Encoding = Annotated[str | None, Option(help="If not UTF-8, UTF-16 or CP949.")]
+Sheet = Annotated[str | None, Option(help="The sheet of a workbook that has several.")]
+NoHeader = Annotated[
+    bool, Option("--no-header", help="The table has no header. Its columns are named 1, 2, ...")
+]
+
+
+@contextmanager
+def as_bad_parameter() -> Iterator[None]:
+    """For a call whose ValueError can only be about what the user typed."""
+    try:
+        yield
+    except ValueError as error:
+        raise typer.BadParameter(str(error)) from None
+
+
+def parse_layer(layer: str | None) -> options.Layer:
+    if layer is None or layer in get_args(options.LayerName):
+        return cast(options.Layer, layer)
+    if not layer.isdecimal():
+        raise typer.BadParameter("it must be a number, top, average or all", param_hint="--layer")
+    return int(layer)

@@ -1,0 +1,2 @@
+class TaskError(ValueError):
+    """A task cannot be fitted, saved, loaded or scored with what it was given."""

@@ -1,0 +1,101 @@
+"""`koelmo evaluate`: every measure that has a file, for the model and for each baseline."""
+
+import logging
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass
+from itertools import groupby
+from pathlib import Path
+
+from koelmo.downstream.errors import TaskError
+from koelmo.downstream.evaluation import encoders, word_models
+from koelmo.downstream.evaluation.homonyms import Homonyms
+from koelmo.downstream.evaluation.perplexity import perplexity_scores
+from koelmo.downstream.evaluation.probes import Classification, PartsOfSpeech
+from koelmo.downstream.evaluation.scores import Score
+from koelmo.downstream.evaluation.similarity import Similarity
+from koelmo.downstream.tables import read_labelled
+from koelmo.formats.tagged import conllu_sentences
+from koelmo.formats.text import read_lines
+from koelmo.model import Embedder
+from koelmo.model.config import NetworkConfig
+from koelmo.model.folder import ModelFolder
+from koelmo.model.language_model import LanguageModel
+
+logger = logging.getLogger(__name__)
+
+Test = Homonyms | PartsOfSpeech | Classification | Similarity
+
+
+@dataclass(frozen=True)
+class Files:
+    homonyms: Path | None = None
+    perplexity: Path | None = None
+    pos: tuple[Path, Path] | None = None
+    classify: tuple[Path, Path] | None = None
+    similarity: Path | None = None
+    column: str | None = None
+    label: str | None = None
+    most_labels: int | None = None
+
+
+@dataclass(frozen=True)
+class Baselines:
+    corpus: Sequence[Path] = ()
+    corpus_lines: int = 50_000
+    vectors: Sequence[Path] = ()
+    encoders: Sequence[str] = ()
+
+
+def evaluate(
+    folder: ModelFolder, embedder: Embedder, files: Files, baselines: Baselines
+) -> list[Score]:
+    tests, scores = list(_tests(files)), list[Score]()
+    if files.perplexity:
+        if not (texts := list(filter(str.strip, read_lines(files.perplexity)))):
+            raise TaskError(f"{files.perplexity}: holds no text")
+        scores += perplexity_scores(LanguageModel(folder, embedder), texts)
+    elif not tests:
+        raise TaskError(
+            "name a file to score on: --homonyms, --perplexity, --pos, --classify or --similarity"
+        )
+
+    for encoder in _encoders(folder, embedder, baselines) if tests else ():
+        logger.info("Scoring %s", encoder.name)
+        found = [score for test in tests for score in test.scores(encoder)]
+        if encoder.best_view_only:
+            ranked = sorted(found, key=lambda score: (score.measure, -score.value))
+            found = [next(same) for _, same in groupby(ranked, lambda score: score.measure)]
+        scores += found
+    return scores + [
+        s for test in tests if not isinstance(test, Homonyms) for s in test.baselines()
+    ]
+
+
+def _tests(files: Files) -> Iterator[Test]:
+    if files.homonyms:
+        yield Homonyms.read(files.homonyms)
+    if files.pos:
+        yield PartsOfSpeech(
+            *([s.checked(path) for s in conllu_sentences(path)] for path in files.pos)
+        )
+    if files.classify:
+        train, test = (read_labelled(path, files.column, files.label) for path in files.classify)
+        yield Classification(train[0][: files.most_labels], train[1][: files.most_labels], *test)
+    if files.similarity:
+        yield Similarity.read(files.similarity)
+
+
+def _encoders(
+    folder: ModelFolder, embedder: Embedder, baselines: Baselines
+) -> Iterator[encoders.Encoder]:
+    from_files = [word_models.file_encoder(path, embedder) for path in baselines.vectors]
+    yield encoders.koelmo_encoder(folder, embedder)
+    if isinstance(folder.manifest.network, NetworkConfig):
+        yield encoders.bag_of_context(folder, embedder)
+    yield from from_files
+    if baselines.corpus:
+        yield from word_models.trained_encoders(baselines.corpus, baselines.corpus_lines, embedder)
+    if baselines.encoders:
+        from koelmo.downstream.evaluation.hugging_face import hugging_face_encoder
+
+        yield from map(hugging_face_encoder, baselines.encoders)

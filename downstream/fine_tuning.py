@@ -1,0 +1,50 @@
+"""Fine-tunes a model's weights on labelled texts. The result runs in onnxruntime like any other."""
+
+import random
+from collections.abc import Iterator, Sequence
+
+import torch
+from torch import nn
+from torch.nn import functional
+from tqdm import tqdm
+
+from koelmo.downstream.module import ElmoModule, tuned_model
+from koelmo.model.device import DeviceChoice
+from koelmo.model.folder import ModelCopy
+
+_EPOCHS = 2
+_BATCH_TEXTS = 32
+_LEARNING_RATE = 5e-4
+_LONGEST_TEXT = 1000  # characters; only this step reads less than the whole
+
+
+def fine_tuned(
+    model: ModelCopy, texts: Sequence[str], classes: Sequence[int], device: DeviceChoice
+) -> ModelCopy:
+    where = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
+    with torch.random.fork_rng():
+        torch.manual_seed(0)
+        elmo = ElmoModule(model, fine_tune=True, dropout=0.2).to(where)
+        head = nn.Linear(elmo.dim, max(classes) + 1).to(where)
+        parameters = [*elmo.parameters(), *head.parameters()]
+        batches = list(_batches(texts))
+        optimizer = torch.optim.AdamW(parameters, _LEARNING_RATE, weight_decay=0.0, fused=True)
+        schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, len(batches))
+        for batch in tqdm(batches, "Fine-tuning", leave=False, delay=2):
+            vectors, mask = elmo([texts[row][:_LONGEST_TEXT] for row in batch])
+            logits = head(vectors.sum(1) / mask.sum(1, keepdim=True).clamp(min=1))
+            wanted = torch.tensor([classes[row] for row in batch], device=where)
+            optimizer.zero_grad()
+            functional.cross_entropy(logits, wanted).backward()
+            nn.utils.clip_grad_norm_(parameters, 1.0)
+            optimizer.step()
+            schedule.step()
+    return tuned_model(elmo)
+
+
+def _batches(texts: Sequence[str]) -> Iterator[list[int]]:
+    rng = random.Random(0)
+    for _ in range(_EPOCHS):
+        order = sorted(range(len(texts)), key=lambda row: len(texts[row]) * rng.uniform(0.9, 1.1))
+        batches = [order[at : at + _BATCH_TEXTS] for at in range(0, len(order), _BATCH_TEXTS)]
+        yield from rng.sample(batches, len(batches))

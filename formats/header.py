@@ -1,0 +1,107 @@
+"""Finds a table's header below any title, and the wanted columns in it."""
+
+import unicodedata
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+from pathlib import Path
+from typing import Any
+
+from koelmo.formats.errors import FileError
+from koelmo.formats.rows import Column, Row, as_text
+
+ROWS_SEARCHED = 50
+_NAMES_LISTED = 20
+
+
+@dataclass(frozen=True, slots=True)
+class Record:
+    """A row of a CSV file or a sheet, before the header gives its cells a meaning."""
+
+    line: int
+    cells: Sequence[Any]
+    fault: str | None = None
+
+    def filled(self) -> list[str]:
+        return [text for cell in self.cells if (text := as_text(cell).strip())]
+
+
+def _key(name: str) -> str:
+    return unicodedata.normalize("NFKC", name).strip().casefold()
+
+
+def _places(names: Sequence[str], column: Column) -> list[int]:
+    if column.name in names:
+        return [place for place, name in enumerate(names) if name == column.name]
+    wanted = [_key(column.name)] if column.name is not None else column.usual_names
+    return [place for place, name in enumerate(names) if _key(name) in wanted]
+
+
+def choose_columns(path: Path, names: Sequence[str], columns: Sequence[Column]) -> list[int]:
+    chosen = []
+    for column in columns:
+        places = _places(names, column)
+        # A lone heading with spaces in it is more likely a title, or the first of the texts.
+        if column.name is None and len(names) == len(columns) == 1 == len(names[0].split()):
+            places = [0]
+        if len(places) != 1:
+            raise FileError(f"{path}: {_why_not(names, column, len(places))}")
+        chosen.append(places[0])
+    return chosen
+
+
+def _why_not(names: Sequence[str], column: Column, found: int) -> str:
+    listed = ", ".join(repr(name[:40]) for name in names[:_NAMES_LISTED] if name) or "none"
+    if column.name is None:
+        return (
+            f"it is not obvious which column to use. Name one with {column.flag}. "
+            f"The columns are: {listed}. (If that is not a header, pass --no-header.)"
+        )
+    problem = "several columns are" if found else "no column is"
+    return f"{problem} named {column.name!r} ({column.flag}). The columns are: {listed}."
+
+
+def find_header(top: Sequence[Record], column: Column) -> Record | None:
+    """The first row that names the column, unless that is a one-cell title above a fuller one."""
+    naming = [record for record in top if _places(list(map(as_text, record.cells)), column)]
+    if len(naming) > 1 and len(naming[0].filled()) == 1 and naming[0].cells[0]:
+        above = [record for record in top if naming[0].line < record.line < naming[1].line]
+        if len(naming[1].filled()) > max((len(r.filled()) for r in above), default=1):
+            return naming[1]
+    return naming[0] if naming else None
+
+
+def fullest(top: Sequence[Record]) -> Record:
+    """With no name to go by: the first row that is as full as most rows are."""
+    counts = sorted(len(record.filled()) for record in top if record.filled()) or [0]
+    enough = min(counts[len(counts) // 2], 2)
+    return next(record for record in top if len(record.filled()) >= enough)
+
+
+def rows_under_header(
+    path: Path, records: Iterable[Record], columns: Sequence[Column], *, has_header: bool
+) -> Iterator[Row]:
+    records = iter(records)
+    if not (top := list(islice(records, ROWS_SEARCHED))):
+        return
+    if has_header:
+        header = find_header(top, columns[0]) or fullest(top)
+        names, top = list(map(as_text, header.cells)), top[top.index(header) + 1 :]
+        if header.fault:
+            raise FileError(f"{path}, line {header.line}: {header.fault}")
+    else:
+        names = [str(number + 1) for number in range(len(fullest(top).cells) or 1)]
+    places = choose_columns(path, names, columns)
+
+    for record in chain(top, records):
+        cells, fault = record.cells, record.fault
+        too_many = any(as_text(cell).strip() for cell in cells[len(names) :])
+        if not fault and (too_many or (len(cells) <= places[0] and record.filled())):
+            fault = (
+                f"has {len(cells)} field(s) where the table has {len(names)}. "
+                "A text that holds the separator or a line break needs quotation marks around it."
+            )
+        if fault:
+            yield Row.empty(record.line, columns, fault)
+        else:
+            yield Row(record.line, [cells[at] if at < len(cells) else None for at in places])
