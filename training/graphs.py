@@ -11,15 +11,16 @@ import numpy as np
 from koelmo.model.characters import PADDING
 from koelmo.model.config import DIRECTIONS, Direction, NetworkConfig
 from koelmo.model.folder import ENCODER_GRAPH, JOINT_GRAPH, layer_graph
-from koelmo.model.network.joint_layer import IDENTITY_SHARE, OTHER_SIDE, SOFTNESS
+from koelmo.model.network.joint_layer import IDENTITY_SHARE
 from koelmo.training.graph_builder import END, FLOAT, INT32, INT64, GraphBuilder
+from koelmo.training.joint_graph import joint_graph, skip_parts
 
 # Where each of ONNX's gates is among torch's: i f g o becomes i o f g, and r z n becomes z r n.
 _GATE_ORDER = {"lstm": (0, 3, 1, 2), "gru": (1, 0, 2), "rnn": (0,)}
 
 
 def network_graphs(config: NetworkConfig, weights: bytes) -> dict[str, bytes]:
-    graphs = {ENCODER_GRAPH: _encoder(config, weights), JOINT_GRAPH: _joint(config, weights)}
+    graphs = {ENCODER_GRAPH: _encoder(config, weights), JOINT_GRAPH: joint_graph(config, weights)}
     for direction in DIRECTIONS:
         for layer in range(1, config.depth + 1):
             graphs[layer_graph(direction, layer)] = _layer(config, weights, direction, layer)
@@ -45,8 +46,8 @@ def _encoder(config: NetworkConfig, weights: bytes) -> bytes:
     salience = g.op("Unsqueeze", g.op("Gather", g.weight("joint.salience"), piece_ids), [1])
     length = math.sqrt(2 * config.width * IDENTITY_SHARE)
     identity = g.op("Mul", _unit(g, g.linear(token, "joint.identity")), length)
-    skip = g.op("Concat", g.op("Mul", word, salience), identity, axis=1)
-    skip_dim = config.word_dim + 2 * config.identity_dim
+    skip = g.op("Concat", word, salience, identity, axis=1)
+    skip_dim = sum(skip_parts(config))
     return g.build(
         {"token": (token, ["tokens", config.width]), "skip": (skip, ["tokens", skip_dim])}
     )
@@ -107,49 +108,3 @@ def _layer(config: NetworkConfig, weights: bytes, direction: Direction, layer: i
     carried = g.op("Mul", x, g.weight(f"{module}.carry"))
     y = g.layer_norm(g.op("Add", carried, states), f"{module}.norm")
     return g.build({"y": (y, shape), "next_state": (g.op("Concat", *final, axis=0), state_shape)})
-
-
-def _joint(config: NetworkConfig, weights: bytes) -> bytes:
-    g = GraphBuilder("joint", weights)
-    forward = g.input("forward", ["time", "batch", config.width])
-    backward = g.input("backward", ["time", "batch", config.width])
-    skip = g.input("skip", ["time", "batch", config.word_dim + 2 * config.identity_dim])
-    mask = g.input("mask", ["time", "batch", 1])
-    parts = [config.word_dim, config.identity_dim, config.identity_dim]
-    words, *identities = g.ops("Split", 3, skip, parts, axis=2)
-
-    time = g.op("Squeeze", g.op("Shape", mask, end=1))
-    steps = g.op("Range", np.array(0), time, np.array(1))
-    behind = g.op("Sub", g.op("Unsqueeze", steps, [1]), steps)
-
-    def bag(side: str, states: str, distance: str) -> str:
-        by_distance = g.op("Pad", g.op("Exp", g.weight(f"{side}.log_weight_at_distance")), [1, 1])
-        within = g.op("Clip", distance, np.array(0), np.array(config.reach + 1))
-        gained = g.op("Mul", words, g.op("Softplus", g.linear(states, f"{side}.gain")))
-        summed = g.op("MatMul", g.op("Gather", by_distance, within), g.op("Flatten", gained))
-        return g.op("Reshape", summed, g.op("Shape", words))
-
-    before = g.op("Pad", g.linear(forward, "joint.left.reading"), [1, 0, 0, 0, 0, 0])
-    after = g.op("Mul", g.linear(backward, "joint.right.reading"), mask)
-    after = g.op("Pad", after, [0, 0, 0, 1, 0, 0])
-    left = g.op("Add", bag("joint.left", forward, behind), g.slice(before, 0, 0, -1))
-    right = g.op(
-        "Add", bag("joint.right", backward, g.op("Neg", behind)), g.slice(after, 0, 1, END)
-    )
-
-    contexts = [
-        g.op("Add", own, g.op("Mul", other, OTHER_SIDE))
-        for own, other in ((left, right), (right, left))
-    ]
-    squared = g.op("Add", *(g.op("ReduceSumSquare", context, [2]) for context in contexts))
-    length = math.sqrt(2 * config.width * (1 - IDENTITY_SHARE))
-    scale = g.op("Div", length, g.op("Sqrt", g.op("Add", squared, SOFTNESS)))
-    return g.build(
-        {
-            f"{direction}_y": (
-                g.op("Concat", g.op("Mul", context, scale), identity, axis=2),
-                ["time", "batch", config.width],
-            )
-            for direction, context, identity in zip(DIRECTIONS, contexts, identities, strict=True)
-        }
-    )

@@ -45,7 +45,10 @@ class BiLM(nn.Module):
             (states.tokens, states.tokens),
             *zip(states.forward, states.backward, strict=True),
         ]
-        top = self.joint(states.left, states.right, self.joint.identity(states.tokens))
+        pieces = inputs.piece_ids[inputs.rows]
+        salience = (self.joint.salience[pieces] * inputs.mask)[..., None]
+        kin = self.joint.kin(self.encoder.words(pieces), salience)
+        top = self.joint(states.left, states.right, kin, states.tokens)
         return (
             torch.stack([*(torch.cat(pair, -1) for pair in halves), top]) * inputs.mask[..., None]
         )

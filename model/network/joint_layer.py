@@ -2,8 +2,11 @@
 
 Each side of a token is summed up as a guess at the token's word vector: a bag of that side's words,
 weighted by distance and by the stack, plus a linear reading of the stack's state next to the token.
-Neither guess has seen the token, so the cloze loss can train them. A direction's half of the output
-leans to its own side, and has dimensions of its own for the token's identity.
+Neither guess has seen the token, so the cloze loss can train them.
+
+The token then has its say: the nearby words that are most akin to it are added, as they tell best
+which of its senses is meant. A direction's half of the output leans to its own side, and has
+dimensions of its own for the token's identity.
 """
 
 import math
@@ -15,7 +18,10 @@ from torch.nn import functional
 from koelmo.model.config import NetworkConfig
 
 OTHER_SIDE = 0.7
-IDENTITY_SHARE = 0.4  # of the squared length
+KIN_SHARPNESS = 8.0
+KIN_WEIGHT = 0.5
+SAME_WORD = 0.99  # a cosine; a repeat of the token says nothing of its sense
+IDENTITY_SHARE = 0.5  # of the squared length
 SOFTNESS = 0.01  # keeps an almost empty context short, instead of scaling its noise up
 
 
@@ -57,11 +63,26 @@ class JointLayer(nn.Module):
         self.right = Side(config, reverse=True)
         self.identity = nn.Linear(config.width, 2 * config.identity_dim)
 
-    def forward(self, left: Tensor, right: Tensor, identity: Tensor) -> Tensor:
-        """The two guesses and `self.identity` of the token, to (time, batch, 2 * width)."""
-        context = torch.cat([left + OTHER_SIDE * right, right + OTHER_SIDE * left], -1)
-        context = context * (context.square().sum(-1, keepdim=True) + SOFTNESS).rsqrt()
+    def kin(self, words: Tensor, salience: Tensor) -> Tensor:
+        """Unit word vectors (time, batch, word_dim) and their salience, which is 0 for padding."""
+        steps = torch.arange(len(words), device=words.device)
+        near = (steps - steps[:, None]).abs() <= self.config.reach
+        cosines = torch.einsum("tbd,sbd->bts", words, words)
+        weights = (KIN_SHARPNESS * cosines).exp() * (near & (cosines < SAME_WORD))
+        return _softly_unit(torch.einsum("bts,sbd->tbd", weights, words * salience))
+
+    def forward(self, left: Tensor, right: Tensor, kin: Tensor, token: Tensor) -> Tensor:
+        """The two guesses, the kin and the token's own vector, to (time, batch, 2 * width)."""
+        guesses = _softly_unit(
+            torch.cat([left + OTHER_SIDE * right, right + OTHER_SIDE * left], -1)
+        )
+        context = _softly_unit(guesses + KIN_WEIGHT * kin.repeat(1, 1, 2))
         contexts = (context * (1 - IDENTITY_SHARE) ** 0.5).chunk(2, -1)
-        identities = (functional.normalize(identity, dim=-1) * IDENTITY_SHARE**0.5).chunk(2, -1)
+        identity = functional.normalize(self.identity(token), dim=-1)
+        identities = (identity * IDENTITY_SHARE**0.5).chunk(2, -1)
         joined = torch.cat([contexts[0], identities[0], contexts[1], identities[1]], -1)
         return joined * math.sqrt(2 * self.config.width)  # as long as the other layers' vectors
+
+
+def _softly_unit(x: Tensor) -> Tensor:
+    return x * (x.square().sum(-1, keepdim=True) + SOFTNESS).rsqrt()
