@@ -13,18 +13,21 @@ from starlette.requests import ClientDisconnect
 
 from koelmo.model import Embedder
 from koelmo.model.cpus import usable_cpus
+from koelmo.model.folder import ModelFolder
 from koelmo.service.http.backend import Backend
 from koelmo.service.http.errors import ErrorReply, Refusal
 from koelmo.service.http.gate import CLIENT_LEFT, Gate
 from koelmo.service.http.openai_routes import openai_routes
+from koelmo.service.http.page_routes import page_routes
 from koelmo.service.http.settings import Settings
 from koelmo.service.http.status_routes import status_routes
 from koelmo.service.http.tei_routes import tei_routes
 from koelmo.service.http.token_routes import token_routes
 
 
-def create_app(embedder: Embedder, settings: Settings) -> FastAPI:
-    """The batcher's threads run batches side by side, so `embedder` should have one of its own."""
+def create_app(settings: Settings) -> FastAPI:
+    folder = ModelFolder(settings.model)
+    embedder = Embedder(folder, settings.device, threads=1)  # the batcher's threads share the cores
     threads = settings.threads or max(usable_cpus() // settings.workers, 1)
     backend = Backend(embedder, threads, settings.limits)
 
@@ -43,6 +46,7 @@ def create_app(embedder: Embedder, settings: Settings) -> FastAPI:
     )
     for routes in (token_routes, tei_routes, openai_routes, status_routes):
         app.include_router(routes(backend))
+    app.include_router(page_routes(backend, folder))
     for kind in (RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _answer)
     app.add_middleware(Gate, settings, backend.admission, backend.metrics)

@@ -13,12 +13,13 @@ from starlette.types import ASGIApp, Message, Receive, Scope, Send
 from koelmo.service.http.admission import Admission
 from koelmo.service.http.errors import Refusal
 from koelmo.service.http.metrics import Metrics
+from koelmo.service.http.page_routes import PAGE_PATHS
 from koelmo.service.http.settings import Settings
 
 logger = logging.getLogger(__name__)
 
 CLIENT_LEFT = 499
-_OPEN_PAGES = {"/", "/health", "/metrics", "/docs", "/openapi.json"}
+_OPEN_PAGES = {*PAGE_PATHS, "/health", "/metrics", "/docs", "/openapi.json"}
 
 
 class Gate:

@@ -35,8 +35,9 @@ def serve(settings: Settings, host: str, port: int) -> None:
         )
 
     if settings.workers == 1:
-        return run(create_app(_load(settings), settings))
-    _load(settings)  # a bad model must fail once and here, not in each worker for ever
+        return run(create_app(settings))
+    # A bad model must fail once and here, not in each worker for ever.
+    Embedder.load(settings.model, settings.device)
     with tempfile.TemporaryDirectory(prefix="koelmo-metrics-") as shared:
         os.environ[SHARED_FOLDER_VARIABLE] = shared
         os.environ[_SETTINGS_VARIABLE] = settings.model_dump_json()
@@ -46,8 +47,4 @@ def serve(settings: Settings, host: str, port: int) -> None:
 def worker_app() -> FastAPI:
     logging.basicConfig(format="%(message)s")
     settings = Settings.model_validate_json(os.environ[_SETTINGS_VARIABLE])
-    return create_app(_load(settings), settings)
-
-
-def _load(settings: Settings) -> Embedder:
-    return Embedder.load(settings.model, settings.device, threads=1)
+    return create_app(settings)
