@@ -8,7 +8,8 @@ from typer import Argument, Option
 
 from koelmo.cli import flags
 from koelmo.formats.rows import Reading
-from koelmo.model.options import Options, Pooling, Unit
+from koelmo.model.config import Pooling, Precision
+from koelmo.model.options import Options, Unit
 from koelmo.service.batch.request import Cluster, OnError, Request, output_format
 
 
@@ -44,6 +45,7 @@ def embed(
     model: flags.Model = None,
     device: flags.Device = "auto",
     threads: flags.Threads = None,
+    precision: Annotated[Precision, Option(help=flags.INT8_HELP)] = "float32",
     engine: Annotated[
         Literal["local", "ray"], Option(help="ray writes a folder of Parquet.")
     ] = "local",
@@ -77,6 +79,7 @@ def embed(
         model=model,
         device=device,
         threads=threads,
+        precision=precision,
         cluster=Cluster(ray_address, actors) if engine == "ray" else None,
         resume=resume,
         overwrite=overwrite,

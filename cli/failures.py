@@ -13,7 +13,7 @@ from koelmo.service.batch.request import JobError
 from koelmo.training.errors import TrainingError
 
 _EXTRA_OF_MODULE = {
-    **dict.fromkeys(["torch", "onnx", "gensim", "kiwipiepy"], "train"),
+    **dict.fromkeys(["torch", "onnx", "gensim", "kiwipiepy", "tensorboard"], "train"),
     "sklearn": "sklearn",
     "scipy": "sklearn",
     "matplotlib": "plot",
@@ -39,5 +39,5 @@ def reported() -> Iterator[None]:
         if (extra := _EXTRA_OF_MODULE.get((error.name or "").partition(".")[0])) is None:
             raise
         sys.exit(
-            f'Error: this needs the {extra} extra. In koelmo\'s source folder: pip install ".[{extra}]"'
+            f'Error: this needs the {extra} extra. In the source folder: pip install ".[{extra}]"'
         )

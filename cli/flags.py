@@ -12,6 +12,8 @@ from koelmo.formats import rows
 from koelmo.model import options
 from koelmo.model.device import DeviceChoice
 
+INT8_HELP = "int8 is faster on a CPU, but vectors shift a little with their batch."
+
 Model = Annotated[Path | None, Option(help="A model folder, if not the bundled one.")]
 Device = Annotated[DeviceChoice, Option(help="auto takes CUDA where it works.")]
 Threads = Annotated[int | None, Option(min=1, help="Left out, the usable cores.")]

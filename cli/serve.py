@@ -5,6 +5,8 @@ from typing import Annotated, Any
 
 import typer
 
+from koelmo.cli.flags import INT8_HELP
+from koelmo.model.config import Precision
 from koelmo.model.device import DeviceChoice
 from koelmo.service.http.settings import Limits, Settings
 
@@ -22,6 +24,7 @@ def serve(
     host: Annotated[str, _flag("host", "0.0.0.0 lets other machines in.")] = "127.0.0.1",
     port: Annotated[int, _flag("port", "The port.", min=0, max=65535)] = 8000,
     device: Annotated[DeviceChoice, _flag("device", "auto takes CUDA where it works.")] = "auto",
+    precision: Annotated[Precision, _flag("precision", INT8_HELP)] = "float32",
     workers: Annotated[int, _flag("workers", "Processes, each with its own model and queue.")] = 1,
     threads: Annotated[
         int | None, _flag("threads", "For each worker. Left out, they share the usable cores.")
@@ -60,6 +63,7 @@ def serve(
     settings = Settings(
         model=model,
         device=device,
+        precision=precision,
         workers=workers,
         threads=threads,
         api_key=api_key and api_key.strip(),

@@ -54,7 +54,7 @@ def fit_classifier(
     classifier = downstream.TextClassifier(model, ngrams=ngrams, fine_tune=fine_tune, device=device)
     classifier.fit(texts, labels).save(out, overwrite=overwrite)
     print(
-        f"Saved a classifier of {len(classifier.labels)} labels, from {len(texts):,} texts, to {out}"
+        f"Saved a classifier of {len(classifier.labels)} labels from {len(texts):,} texts to {out}"
     )
     try:
         scores = classifier.cross_validate(texts, labels, folds) if folds else {}

@@ -54,7 +54,7 @@ def train(
     seed: Annotated[int | None, Option(help="Of the weights and the data's order.")] = None,
     device: flags.Device = "auto",
     precision: Annotated[
-        Literal["auto", "float32", "bfloat16"], Option(help="auto: bfloat16 on CPUs built for it.")
+        Literal["auto", "float32", "mixed"], Option(help="auto: mixed where bfloat16 is fast.")
     ] = "auto",
     threads: flags.Threads = None,
     checkpoint_seconds: Annotated[
@@ -84,8 +84,8 @@ def train(
         overwrite=overwrite,
         checkpoint_seconds=checkpoint_seconds,
     )
-    manifest = run.train(request, Hardware.choose(device, precision, threads))
-    print(f"Wrote {manifest.id} to {out}")
+    if manifest := run.train(request, Hardware.choose(device, precision, threads)):
+        print(f"Wrote {manifest.id} to {out}")
 
 
 def _parse_weight(text: str) -> tuple[str, float]:

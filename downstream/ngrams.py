@@ -1,4 +1,4 @@
-"""Character n-grams by TF-IDF: the baseline that a user would otherwise pick, and an extra feature."""
+"""Character n-grams by TF-IDF: the usual baseline, and an extra feature."""
 
 import unicodedata
 from typing import Any

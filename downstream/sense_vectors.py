@@ -7,7 +7,7 @@ from koelmo.model.stage import Floats
 
 
 def sense_vector(embedding: Embedding, start: int, end: int) -> Floats:
-    """The directions are summed, so that a clue on the left can match the same clue on the right."""
+    """The directions are summed, so that a clue on the left can match one on the right."""
     forward, backward = np.split(embedding.span(start, end), 2, axis=-1)
     return unit(forward + backward)
 

@@ -1,4 +1,4 @@
-"""Spans to a tag a step, and back. Tag 0 is outside; each label has four: begin, inside, end, only."""
+"""Spans to a tag a step, and back. Tag 0 is outside; a label has begin, inside, end and only."""
 
 from collections.abc import Sequence
 

@@ -90,7 +90,7 @@ class Tagger:
         *,
         encoding: str | None = None,
     ) -> dict[str, float]:
-        """Accuracy on a CoNLL-U file's own words; otherwise precision, recall and F1 of whole spans."""
+        """Accuracy on a CoNLL-U file's own words; otherwise precision, recall and F1 of spans."""
         return self._score(*_examples(source, spans, self._column, encoding))
 
     def save(self, folder: Folder, *, overwrite: bool = False) -> None:

@@ -9,8 +9,9 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 
 from koelmo.downstream.models import ModelSource, embedder_for, in_parts, own_copy
+from koelmo.model.config import Pooling
 from koelmo.model.device import DeviceChoice
-from koelmo.model.options import Layer, Merge, Options, Pooling, check_choice
+from koelmo.model.options import Layer, Merge, Options, check_choice
 from koelmo.model.stage import Floats
 from koelmo.model.validation import checked_texts
 
@@ -19,8 +20,8 @@ class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Texts to dense features, where `TfidfVectorizer` stood.
 
     `layer` and `merge` are `Embedder`'s, and `layer="all"` puts the layers side by side. So does a
-    tuple of poolings. Fitting learns nothing from the texts: it takes a copy of the model, so that a
-    stored pipeline gives the same features whatever model a later release bundles.
+    tuple of poolings. Fitting learns nothing from the texts: it takes a copy of the model, so that
+    a stored pipeline gives the same features whatever model a later release bundles.
     """
 
     def __init__(
@@ -77,7 +78,7 @@ class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         poolings: list[Pooling] = (
             [self.pooling] if isinstance(self.pooling, str) else list(self.pooling)
         )
-        for pooling in poolings or [None]:
+        for pooling in poolings or [""]:
             check_choice("pooling", pooling, Pooling)
         return poolings
 

@@ -49,8 +49,9 @@ def text_column(name: str | None, flag: str = "--column") -> Column:
 
 
 def label_column(name: str | None) -> Column:
-    usual = "label labels class category target intent sentiment sense 의미 라벨 레이블 분류 범주 정답 감정 의도"
-    return Column("--label", name, tuple(usual.split()))
+    usual = "label labels class category target intent sentiment sense"
+    korean = "의미 라벨 레이블 분류 범주 정답 감정 의도"
+    return Column("--label", name, (*usual.split(), *korean.split()))
 
 
 def as_text(value: Any) -> str:

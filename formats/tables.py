@@ -67,7 +67,7 @@ def read_rows(path: Path, columns: Sequence[Column], reading: Reading) -> Iterat
 
 
 def filled_rows(path: Path, columns: Sequence[Column], reading: Reading) -> Iterator[Row]:
-    """For readers that need no row to keep its place: blank ones are dropped, faulty ones refused."""
+    """Where no row needs to keep its place: blank ones are dropped, faulty ones refused."""
     for row in read_rows(path, columns, reading):
         if row.fault:
             raise FileError(f"{path}, line {row.line}: {row.fault}")

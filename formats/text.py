@@ -25,7 +25,7 @@ _OPENERS: dict[str, Callable[..., Any]] = {".gz": gzip.open, ".xz": lzma.open}
 _ENCODINGS = ("utf-8", "utf-8-sig", "cp949", "utf-16", "utf-16-le", "utf-16-be", "utf-32")
 _SAMPLE_BYTES = 1 << 20
 
-codecs.register_error("koelmo-mark", lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined]
+codecs.register_error("koelmo-mark", lambda error: (UNDECODABLE, error.end))  # type: ignore[attr-defined,unused-ignore]
 
 
 def find_files(paths: Iterable[Path], suffixes: tuple[str, ...] = TEXT_SUFFIXES) -> list[Path]:

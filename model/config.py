@@ -5,6 +5,8 @@ from typing import Literal
 from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
 
 Cell = Literal["lstm", "gru", "rnn"]
+Precision = Literal["float32", "int8"]
+Pooling = Literal["mean", "max", "last"]
 Direction = Literal["forward", "backward"]
 DIRECTIONS: tuple[Direction, Direction] = ("forward", "backward")
 

@@ -1,7 +1,7 @@
-"""Text in, vectors out. The server, the batch job and the feature extractors all come through here."""
+"""Text in, vectors out. The server, the batch job and the feature extractors come this way."""
 
 import os
-from collections.abc import Callable, Iterable, Sequence
+from collections.abc import Iterable, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
@@ -9,13 +9,14 @@ import numpy as np
 
 from koelmo.model.alignment import Alignment
 from koelmo.model.batching import batches_by_length
-from koelmo.model.config import DIRECTIONS, Direction
+from koelmo.model.config import DIRECTIONS, Direction, Pooling, Precision
 from koelmo.model.cpus import usable_cpus
 from koelmo.model.device import Device, DeviceChoice, start_on
 from koelmo.model.elmo_words import ElmoWords
 from koelmo.model.embedding import Embedding, Token
+from koelmo.model.errors import DeviceError
 from koelmo.model.folder import ModelFolder
-from koelmo.model.options import Layer, Merge, Options, Pooling, Unit, check_choice
+from koelmo.model.options import Layer, Merge, Options, Unit, check_choice
 from koelmo.model.runtime import Halves, Runtime
 from koelmo.model.stage import Floats
 from koelmo.model.tokenizer import Tokenizer, Tokens
@@ -36,11 +37,25 @@ class Embedder:
     normalize: scale each vector to unit length.
     """
 
-    def __init__(self, model: ModelFolder, device: DeviceChoice, threads: int | None) -> None:
+    def __init__(
+        self,
+        model: ModelFolder,
+        device: DeviceChoice,
+        threads: int | None,
+        precision: Precision = "float32",
+    ) -> None:
+        check_choice("precision", precision, Precision)
+        if precision == "int8":
+            if device == "cuda":
+                raise DeviceError("int8 runs only on the CPU")
+            device = "cpu" if device == "auto" else device
         if threads is not None and (not isinstance(threads, int) or threads < 1):
             raise ValueError(f"threads must be a whole number of 1 or more, not {threads!r}")
         self._manifest, self._threads = model.manifest, threads or usable_cpus()
-        self._runtime = start_on(device, lambda chosen: Runtime(model, chosen, self._threads))
+        self._runtime = start_on(
+            device, lambda chosen: Runtime(model, chosen, self._threads, precision)
+        )
+        self._precision = precision
 
     @classmethod
     def load(
@@ -48,9 +63,14 @@ class Embedder:
         folder: str | os.PathLike[str] | None = None,
         device: DeviceChoice = "auto",
         threads: int | None = None,
+        *,
+        precision: Precision = "float32",
     ) -> Self:
-        """Opens a model folder, or the bundled model. `threads` defaults to the usable cores."""
-        return cls(ModelFolder(folder), device, threads)
+        """Opens a model folder, or the bundled model. `threads` defaults to the usable cores.
+
+        "int8" is faster on a CPU, but a text's vectors then shift a little with its batch.
+        """
+        return cls(ModelFolder(folder), device, threads, precision)
 
     @property
     def model_id(self) -> str:
@@ -61,6 +81,10 @@ class Embedder:
     def device(self) -> Device:
         """The device really in use."""
         return self._runtime.device
+
+    @property
+    def precision(self) -> Precision:
+        return self._precision
 
     @property
     def threads(self) -> int:
@@ -146,7 +170,7 @@ class Embedder:
         pooled = np.zeros((len(texts), *layers, dim), np.float32)
         for start in range(0, len(texts), _TEXTS_AT_ONCE):
             alignments = self._split(texts[start : start + _TEXTS_AT_ONCE], unit)
-            vectors = self._run(alignments, options, lambda halves: options.pooled(halves, pooling))
+            vectors = self._run(alignments, options, pooling)
             for index, vector in vectors.items():
                 pooled[start + index] = vector
         return options.scaled(pooled)
@@ -158,9 +182,7 @@ class Embedder:
         return [Alignment(text, tokens, tokens.offsets) for text, tokens in split]
 
     def _embed(self, alignments: Sequence[Alignment], options: Options) -> list[Embedding]:
-        vectors = self._run(
-            alignments, options, lambda halves: options.scaled(options.merged(halves))
-        )
+        vectors = self._run(alignments, options)
         for index, aligned in enumerate(alignments):
             if index not in vectors:
                 shape = options.shape(self._manifest, len(aligned.offsets))
@@ -168,16 +190,26 @@ class Embedder:
         return [Embedding(a.units(), a.offsets, vectors[i]) for i, a in enumerate(alignments)]
 
     def _run(
-        self, alignments: Sequence[Alignment], options: Options, finish: Callable[[Halves], Floats]
+        self, alignments: Sequence[Alignment], options: Options, pooling: Pooling | None = None
     ) -> dict[int, Floats]:
-        """What `finish` makes of each text's halves, by the text's index. Empty texts are left out."""
+        """Each text's vectors, by its index. Empty texts are left out."""
         weights = options.layer_weights(self._manifest)
         lengths = [len(aligned.tokens.spellings) for aligned in alignments]
         results: dict[int, Floats] = {}
+        early = pooling and self._runtime.pools and options.can_pool_first(pooling, len(weights))
+
+        def finish(halves: Halves) -> Floats:
+            return (
+                options.pooled(halves, pooling)
+                if pooling
+                else options.scaled(options.merged(halves))
+            )
 
         def run_batch(batch: list[int]) -> None:
             texts = [alignments[index].tokens for index in batch]
-            layers = self._runtime.run(texts, list(weights), options.directions)
+            layers = self._runtime.run(
+                texts, list(weights), options.directions, pooling if early else None
+            )
             halves = options.mixed(layers, list(weights.values())).items()
             for column, index in enumerate(batch):
                 averaged, length = alignments[index].averaged, lengths[index]

@@ -9,7 +9,7 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from koelmo.model.config import Direction, ElmoConfig, NetworkConfig
+from koelmo.model.config import Direction, ElmoConfig, NetworkConfig, Precision
 from koelmo.model.elmo_words import ElmoWords
 from koelmo.model.errors import ModelError
 from koelmo.model.tokenizer import Tokenizer
@@ -24,10 +24,11 @@ HEADS = "heads.safetensors"
 CARD = "README.md"
 ENCODER_GRAPH = "encoder.onnx"
 JOINT_GRAPH = "joint.onnx"
+POOLING_GRAPH = "pooling.onnx"
 
 
-def layer_graph(direction: Direction, layer: int) -> str:
-    return f"{direction}_{layer}.onnx"
+def layer_graph(direction: Direction, layer: int, precision: Precision = "float32") -> str:
+    return f"{direction}_{layer}{'_int8' * (precision == 'int8')}.onnx"
 
 
 class Manifest(BaseModel):
@@ -93,7 +94,7 @@ class ModelFolder:
 
 
 class ModelCopy(ModelFolder):
-    """What embedding needs of a model, held in memory. It outlives its folder, and can be pickled."""
+    """What embedding needs of a model, in memory. It outlives its folder, and can be pickled."""
 
     def __init__(self, source: ModelFolder, weights: bytes | None = None) -> None:
         """`weights` replaces the source's with fine-tuned ones of the same layout."""

@@ -17,7 +17,7 @@ class Gates:
         config = folder.manifest.network
         if not isinstance(config, NetworkConfig) or config.cell != "lstm":
             raise ModelError(
-                f"{folder.manifest.id} is not an LSTM that koelmo trained, so it has no gates to show"
+                f"{folder.manifest.id} has no gates to show: only koelmo's own LSTMs do"
             )
         self._embedder = embedder
         stored = safetensors.numpy.load(folder.read(WEIGHTS))

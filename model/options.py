@@ -6,7 +6,7 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
-from koelmo.model.config import DIRECTIONS, Direction
+from koelmo.model.config import DIRECTIONS, Direction, Pooling
 from koelmo.model.folder import Manifest
 from koelmo.model.runtime import Halves
 from koelmo.model.stage import Floats
@@ -15,7 +15,6 @@ LayerName = Literal["top", "average", "all"]
 Layer = int | LayerName | None
 Merge = Literal["concat", "sum", "mean", "weighted", "forward", "backward"]
 Unit = Literal["token", "word"]
-Pooling = Literal["mean", "max", "last"]
 
 
 @dataclass(frozen=True)
@@ -51,7 +50,8 @@ class Options:
         if isinstance(layer, Integral) and not isinstance(layer, bool) and 0 <= int(layer) < count:
             return {int(layer): 1.0}
         raise ValueError(
-            f"layer must be a number from 0 to {count - 1}, 'top', 'average' or 'all', not {layer!r}"
+            f"layer must be a number from 0 to {count - 1}, 'top', 'average' or 'all', "
+            f"not {layer!r}"
         )
 
     def shape(self, manifest: Manifest, rows: int) -> tuple[int, ...]:
@@ -92,6 +92,11 @@ class Options:
             return self.merged({way: half.sum(-2) / half.shape[-2] for way, half in halves.items()})
         final = {"forward": -1, "backward": 0}
         return self.merged({way: half[..., final[way], :] for way, half in halves.items()})
+
+    def can_pool_first(self, pooling: Pooling, layers: int) -> bool:
+        """Whether pooling each half of each layer, and then mixing and merging, gives the same."""
+        adds = (layers > 1 and self.layer != "all") or self.merge in ("sum", "mean", "weighted")
+        return self.unit == "token" and not (pooling == "max" and adds)
 
     def scaled(self, vectors: Floats) -> Floats:
         if self.normalize:

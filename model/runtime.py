@@ -4,14 +4,16 @@ from collections.abc import Collection, Sequence
 from itertools import chain
 
 import numpy as np
+import safetensors.numpy
 from numpy.typing import NDArray
 
-from koelmo.model.config import DIRECTIONS, Direction, NetworkConfig
+from koelmo.model.config import DIRECTIONS, Direction, NetworkConfig, Pooling, Precision
 from koelmo.model.device import Device
 from koelmo.model.errors import ModelError
 from koelmo.model.folder import (
     ENCODER_GRAPH,
     JOINT_GRAPH,
+    POOLING_GRAPH,
     WEIGHTS,
     ModelFolder,
     layer_graph,
@@ -30,7 +32,9 @@ _CACHED_TOKENS = 32_768
 
 
 class Runtime:
-    def __init__(self, folder: ModelFolder, device: Device, threads: int) -> None:
+    def __init__(
+        self, folder: ModelFolder, device: Device, threads: int, precision: Precision
+    ) -> None:
         self.config = config = folder.manifest.network
         self.device = device
         self.batch_tokens = BATCH_TOKENS[device]
@@ -39,6 +43,10 @@ class Runtime:
         inner_threads = threads if config.hidden >= _HIDDEN_WORTH_THREADS else 1
         self.batches_at_once = threads // inner_threads
         weights = folder.read(WEIGHTS)
+        if not all(np.isfinite(w).all() for w in safetensors.numpy.load(weights).values()):
+            raise ModelError(f"{folder.path} is damaged: a weight is NaN or infinite")
+        if not folder.has(layer_graph("forward", 1, precision)):
+            raise ModelError(f"{folder.path} has no {precision} form: only koelmo's own LSTMs do")
 
         def stage(name: str) -> Stage:
             return Stage(folder.read(name), weights, device, inner_threads)
@@ -47,9 +55,14 @@ class Runtime:
         if config.top_layer > config.depth:
             self._joint = stage(JOINT_GRAPH)
         self._stacks = {
-            direction: [stage(layer_graph(direction, layer + 1)) for layer in range(config.depth)]
+            direction: [
+                stage(layer_graph(direction, layer + 1, precision)) for layer in range(config.depth)
+            ]
             for direction in DIRECTIONS
         }
+        self.pools = Stage.binds(device)  # on the host, numpy does as well
+        if self.pools:
+            self._pooling = stage(POOLING_GRAPH)
         self._cache = TokenCache(self._encode, self._encode(["."]).shape[1], _CACHED_TOKENS)
 
         warm_up = self.run([self.tokenizer.split("시작 start")], [config.top_layer], DIRECTIONS)
@@ -57,9 +70,16 @@ class Runtime:
             raise ModelError(f"{folder.path} gives NaN: its weights are damaged")
 
     def run(
-        self, texts: Sequence[Tokens], layers: Sequence[int], directions: Collection[Direction]
+        self,
+        texts: Sequence[Tokens],
+        layers: Sequence[int],
+        directions: Collection[Direction],
+        pooling: Pooling | None = None,
     ) -> list[Halves]:
-        """No text may be empty. What lies past a text's end in the result means nothing."""
+        """No text may be empty. What lies past a text's end in the result means nothing.
+
+        With `pooling`, which needs `pools`, each text comes back as a single step.
+        """
         config = self.config
         lengths = np.array([len(text.spellings) for text in texts], np.int32)
         real = np.arange(lengths.max())[:, None] < lengths
@@ -90,7 +110,21 @@ class Runtime:
             )
             for direction, half in zip(DIRECTIONS, top, strict=True):
                 states[direction].append(half)
-        return [{way: on_host(states[way][layer]) for way in directions} for layer in layers]
+
+        def fetched(direction: Direction, y: Value) -> Floats:
+            return on_host(self._pool(y, direction, pooling, real) if pooling else y)
+
+        return [{way: fetched(way, states[way][layer]) for way in directions} for layer in layers]
+
+    def _pool(
+        self, y: Value, direction: Direction, pooling: Pooling, real: NDArray[np.bool_]
+    ) -> Value:
+        if pooling == "last":
+            real = np.arange(len(real))[:, None] == (real.sum(0) - 1) * (direction == "forward")
+        mean, largest = self._pooling.run(
+            y=y, shares=(real / real.sum(0)).astype(np.float32)[..., None]
+        )
+        return largest if pooling == "max" else mean
 
     def _encode(self, spellings: Sequence[str]) -> Floats:
         by_length = sorted(range(len(spellings)), key=lambda row: len(spellings[row]))

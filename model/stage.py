@@ -36,12 +36,17 @@ class Stage:
         self.input_shapes = {given.name: given.shape for given in self._session.get_inputs()}
         self._outputs = [output.name for output in self._session.get_outputs()]
         self._device = device
-        self.bound = device == "cuda"
+        self._bound = self.binds(device)
+
+    @staticmethod
+    def binds(device: Device) -> bool:
+        """Whether results stay where they were computed, so that a copy to the host costs."""
+        return device == "cuda"
 
     def run(self, **offered: Value) -> list[Value]:
         """Takes those of the offered inputs that the graph has."""
         inputs = {name: offered[name] for name in self.input_shapes}
-        if not self.bound:
+        if not self._bound:
             return list(self._session.run(self._outputs, inputs))
         binding = self._session.io_binding()
         inputs = {name: _bindable(value) for name, value in inputs.items()}

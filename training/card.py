@@ -8,7 +8,7 @@ from koelmo.training.checkpoint import History
 
 
 def model_card(manifest: Manifest, history: History, notes: str) -> str:
-    """`notes` is the trainer's own Markdown: what no run can know, such as credits and a licence."""
+    """`notes` is the trainer's own Markdown: what no run knows, such as credits and a licence."""
     network, recipe, progress = manifest.network, history.recipe, history.progress
     assert isinstance(network, NetworkConfig)
     start = (
@@ -38,13 +38,16 @@ A koelmo model: {2 * network.width} numbers for each token, in its context. Open
 | --- | --- |
 | 0 | No context: {network.filters} character filters and {network.highways} highway layer(s), \
 joined with a table of {network.pieces:,} pieces |
-| 1 to {network.depth} | A stack for each direction: {network.hidden} {network.cell.upper()} cells a layer |
-| {network.top_layer} (default) | Both stacks joined, with the words up to {network.reach} tokens away |
+| 1 to {network.depth} | A stack for each direction: \
+{network.hidden} {network.cell.upper()} cells a layer |
+| {network.top_layer} (default) | Both stacks joined, with the words \
+up to {network.reach} tokens away |
 
 ## Recipe
 
 The run was {start}. It trained on the next token in each
-direction, on picking content words from their two sides (cloze), and on word identity.
+direction, on picking content words from their two sides (cloze), on matching a text's beginning
+with its end, on word identity and, for a sample of a Korean corpus, on Kiwi's morpheme tags.
 
 | | |
 | --- | --- |

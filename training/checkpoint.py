@@ -43,6 +43,10 @@ class History(BaseModel):
     started_from: str | None = None
     progress: Progress = Progress()
 
+    def spent(self) -> float:
+        """The share of the budget."""
+        return min(self.budget.spent(self.progress.epochs, self.progress.seconds), 1.0)
+
 
 @dataclass
 class Checkpoint:

@@ -12,7 +12,7 @@ from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from typing import BinaryIO
+from typing import Any, BinaryIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -58,11 +58,15 @@ class Part:
 class Corpus:
     def __init__(self, folder: Path, tokenizer: Tokenizer) -> None:
         index = json.loads((folder / "index.json").read_bytes())
-        self.tokenizer = tokenizer
+        self.folder, self.tokenizer = folder, tokenizer
         self.spellings: list[str] = tokenizer.pieces + index["unknown_spellings"]
         self.parts = [Part(**part) for part in index["parts"]]
         self.train = Sentences(folder / "train")
         self.held_out = Sentences(folder / "held_out")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process maps the files again, instead of getting a copy of them."""
+        return _reopened, (self.folder, self.tokenizer.to_bytes())
 
     def piece_ids(self, spelling_ids: NDArray[np.int64]) -> NDArray[np.int64]:
         return np.where(spelling_ids < len(self.tokenizer.pieces), spelling_ids, UNKNOWN_ID)
@@ -77,6 +81,10 @@ class Corpus:
                 counts += part.weight * np.bincount(ids, minlength=len(counts))
             counts[EDGE_ID] += part.weight * (part.stop - part.start)
         return counts
+
+
+def _reopened(folder: Path, tokenizer: bytes) -> Corpus:
+    return Corpus(folder, Tokenizer.from_bytes(tokenizer))
 
 
 def write_corpus(sources: Sequence[Source], tokenizer: Tokenizer, folder: Path) -> None:

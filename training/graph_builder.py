@@ -11,11 +11,12 @@ from onnx import TensorProto, helper, numpy_helper
 
 from koelmo.model.folder import WEIGHTS
 
-FLOAT, INT32, INT64 = TensorProto.FLOAT, TensorProto.INT32, TensorProto.INT64
+FLOAT, INT8 = TensorProto.FLOAT, TensorProto.INT8
+INT32, INT64 = TensorProto.INT32, TensorProto.INT64
 END = 2**62  # of an axis, in a slice
 
 _OPSET, _IR_VERSION = 18, 8
-_STORED_TYPES = {"F32": FLOAT, "F16": TensorProto.FLOAT16, "I8": TensorProto.INT8}
+_STORED_TYPES = {"F32": FLOAT, "F16": TensorProto.FLOAT16, "I8": INT8}
 
 Shape = Sequence[int | str]
 Operand = str | float | Sequence[int] | np.ndarray  # a value's name, or a constant
@@ -56,9 +57,10 @@ class GraphBuilder:
         return self.ops(kind, 1, *operands, **attributes)[0]
 
     def ops(self, kind: str, results: int, *operands: Operand, **attributes: Any) -> list[str]:
+        domain, _, kind = kind.rpartition(".")
         names = [self._fresh(kind) for _ in range(results)]
         inputs = [self._named(operand) for operand in operands]
-        self._nodes.append(helper.make_node(kind, inputs, names, **attributes))
+        self._nodes.append(helper.make_node(kind, inputs, names, domain=domain, **attributes))
         return names
 
     def matrix(self, module: str) -> str:
@@ -79,9 +81,13 @@ class GraphBuilder:
         return self.op("Slice", x, [start], [stop], [axis])
 
     def build(self, outputs: Mapping[str, tuple[str, Shape]]) -> bytes:
+        others = sorted({node.domain for node in self._nodes} - {""})
         model = helper.make_model(
             self.graph(outputs),
-            opset_imports=[helper.make_opsetid("", _OPSET)],
+            opset_imports=[
+                helper.make_opsetid("", _OPSET),
+                *(helper.make_opsetid(d, 1) for d in others),
+            ],
             ir_version=_IR_VERSION,
             producer_name="koelmo",
         )

@@ -5,26 +5,41 @@ exporter is not used: it drops `sequence_lens` and freezes the time axis.
 """
 
 import math
+from itertools import product
 
 import numpy as np
 
 from koelmo.model.characters import PADDING
-from koelmo.model.config import DIRECTIONS, Direction, NetworkConfig
-from koelmo.model.folder import ENCODER_GRAPH, JOINT_GRAPH, layer_graph
+from koelmo.model.config import DIRECTIONS, Direction, NetworkConfig, Precision
+from koelmo.model.folder import ENCODER_GRAPH, JOINT_GRAPH, POOLING_GRAPH, layer_graph
 from koelmo.model.network.joint_layer import IDENTITY_SHARE
-from koelmo.training.graph_builder import END, FLOAT, INT32, INT64, GraphBuilder
+from koelmo.training.graph_builder import END, FLOAT, INT8, INT32, INT64, GraphBuilder
 from koelmo.training.joint_graph import joint_graph, skip_parts
 
 # Where each of ONNX's gates is among torch's: i f g o becomes i o f g, and r z n becomes z r n.
 _GATE_ORDER = {"lstm": (0, 3, 1, 2), "gru": (1, 0, 2), "rnn": (0,)}
+_LARGEST_INT8 = 63.0  # seven bits: with eight, sums saturate on processors that lack VNNI
 
 
 def network_graphs(config: NetworkConfig, weights: bytes) -> dict[str, bytes]:
-    graphs = {ENCODER_GRAPH: _encoder(config, weights), JOINT_GRAPH: joint_graph(config, weights)}
-    for direction in DIRECTIONS:
-        for layer in range(1, config.depth + 1):
-            graphs[layer_graph(direction, layer)] = _layer(config, weights, direction, layer)
+    graphs = {
+        ENCODER_GRAPH: _encoder(config, weights),
+        JOINT_GRAPH: joint_graph(config, weights),
+        POOLING_GRAPH: pooling_graph(config.width, weights),
+    }
+    precisions: list[Precision] = ["float32", "int8"] if config.cell == "lstm" else ["float32"]
+    for form in product(DIRECTIONS, range(1, config.depth + 1), precisions):
+        graphs[layer_graph(*form)] = _layer(config, weights, *form)
     return graphs
+
+
+def pooling_graph(width: int, weights: bytes) -> bytes:
+    """Pools on the device. A step with no share takes no part."""
+    g = GraphBuilder("pooling", weights)
+    y, shares = g.input("y", ["time", "batch", width]), g.input("shares", ["time", "batch", 1])
+    mean = g.op("ReduceSum", g.op("Mul", y, shares), [0])
+    largest = g.op("ReduceMax", g.op("Where", g.op("Greater", shares, 0.0), y, -math.inf), [0])
+    return g.build({"mean": (mean, [1, "batch", width]), "max": (largest, [1, "batch", width])})
 
 
 def _encoder(config: NetworkConfig, weights: bytes) -> bytes:
@@ -54,7 +69,7 @@ def _encoder(config: NetworkConfig, weights: bytes) -> bytes:
 
 
 def windows(g: GraphBuilder, symbols: str, table: str, width: int) -> str:
-    """(tokens, symbols) to (tokens, windows, width * symbol_dim): a convolution is then a product."""
+    """(tokens, symbols) to (tokens, windows, width * symbol_dim), to convolve by a product."""
     column = g.op("Unsqueeze", symbols, [2])
     shifted = [g.slice(column, 1, k, k + 1 - width or END) for k in range(width)]
     return g.op("Reshape", g.op("Gather", table, g.op("Concat", *shifted, axis=2)), [0, 0, -1])
@@ -72,7 +87,18 @@ def _unit(g: GraphBuilder, x: str) -> str:
     return g.op("Div", x, g.op("Max", g.op("ReduceL2", x, [-1]), 1e-12))
 
 
-def _layer(config: NetworkConfig, weights: bytes, direction: Direction, layer: int) -> bytes:
+def _quantised(g: GraphBuilder, weights: str) -> tuple[str, str, str]:
+    """(1, outputs, inputs) as int8 (1, inputs, outputs), with each output's scale and zero."""
+    columns = g.op("Transpose", weights, perm=[0, 2, 1])
+    largest = g.op("ReduceMax", g.op("Abs", columns), [1], keepdims=0)
+    scales = g.op("Div", g.op("Max", largest, 1e-6), _LARGEST_INT8)
+    rounded = g.op("Cast", g.op("Round", g.op("Div", columns, scales)), to=INT8)
+    return rounded, scales, g.op("Cast", g.op("Mul", scales, 0.0), to=INT8)
+
+
+def _layer(
+    config: NetworkConfig, weights: bytes, direction: Direction, layer: int, precision: Precision
+) -> bytes:
     g = GraphBuilder(f"{direction}_{layer}", weights)
     module = f"{direction}_stack.layers.{layer - 1}"
     shape: list[int | str] = ["time", "batch", config.width]
@@ -89,15 +115,22 @@ def _layer(config: NetworkConfig, weights: bytes, direction: Direction, layer: i
         order = rows[list(_GATE_ORDER[config.cell])].reshape(1, -1)
         return g.op("Gather", g.weight(f"{module}.cell.{name}_l0"), order)
 
+    operator, from_input, from_state = config.cell.upper(), gates("weight_ih"), gates("weight_hh")
+    more: list[str] = []
+    if precision == "int8":
+        from_input, *input_scales = _quantised(g, from_input)
+        from_state, *state_scales = _quantised(g, from_state)
+        operator, more = "com.microsoft.DynamicQuantizeLSTM", ["", *input_scales, *state_scales]
     states, *final = g.ops(
-        config.cell.upper(),
+        operator,
         1 + state_count,
         x,
-        gates("weight_ih"),
-        gates("weight_hh"),
+        from_input,
+        from_state,
         g.op("Concat", gates("bias_ih"), gates("bias_hh"), axis=1),
         lengths,
         *(g.slice(state, 0, k, k + 1) for k in range(state_count)),
+        *more,
         hidden_size=config.hidden,
         direction="forward" if direction == "forward" else "reverse",
         **({"linear_before_reset": 1} if config.cell == "gru" else {}),

@@ -1,43 +1,61 @@
 """Where training runs, and in what precision."""
 
 import logging
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Literal, Self
 
 import torch
 
 from koelmo.model.cpus import usable_cpus
 from koelmo.training.errors import TrainingError
+from koelmo.training.team import Team
 
 logger = logging.getLogger(__name__)
 
-Precision = Literal["auto", "float32", "bfloat16"]
+Precision = Literal["auto", "float32", "mixed"]
+
+_MOST_READERS = 4
 
 
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
-    bfloat16: bool
+    mixed: bool = False
+    scales_loss: bool = False
+    readers: int = 0
+    team: Team = field(default_factory=Team)
 
     @classmethod
     def choose(cls, device: str, precision: Precision, threads: int | None) -> Self:
         if device == "cuda" and not torch.cuda.is_available():
             raise TrainingError("--device cuda: this torch finds no CUDA device")
-        cuda = device != "cpu" and torch.cuda.is_available()
+        cuda, team = device != "cpu" and torch.cuda.is_available(), Team.from_environment()
         torch.set_num_threads(threads or min(usable_cpus(), torch.get_num_threads()))
         torch.set_flush_denormal(True)  # saturated gates give denormals, which are very slow
-        bfloat16 = _has_fast_bfloat16(cuda) if precision == "auto" else precision == "bfloat16"
-        logger.info(
-            "Training on %s in %s",
-            "CUDA" if cuda else f"{torch.get_num_threads()} CPU thread(s)",
-            "mixed precision" if bfloat16 else "float32",
-        )
-        return cls(torch.device("cuda" if cuda else "cpu"), bfloat16)
+        if cuda:
+            torch.cuda.set_device(team.local_rank)
+        mixed = _has_fast_bfloat16(cuda) if precision == "auto" else precision == "mixed"
+        if team.leads:
+            logger.info(
+                "Training on %s in %s%s",
+                "CUDA" if cuda else f"{torch.get_num_threads()} CPU thread(s)",
+                "mixed precision" if mixed else "float32",
+                f", in each of {team.size} processes" if team.size > 1 else "",
+            )
+        if not cuda:
+            return cls(torch.device("cpu"), mixed, team=team)
+        # Autocast runs cuDNN's cells in float16 whatever it is told, so the loss is scaled.
+        readers = min(_MOST_READERS, usable_cpus())
+        return cls(torch.device("cuda", team.local_rank), mixed, mixed, readers, team)
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.bfloat16)
+        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed)
+
+    def scaler(self) -> torch.amp.GradScaler:
+        return torch.amp.GradScaler(self.device.type, init_scale=1024, enabled=self.scales_loss)
 
 
 def _has_fast_bfloat16(cuda: bool) -> bool:
-    # On CUDA, autocast runs cuDNN's cells in float16 whatever it is told, so it is opt-in there.
-    return not cuda and bool(torch.cpu._is_avx512_bf16_supported())
+    if cuda:
+        return torch.cuda.is_bf16_supported(including_emulation=False)
+    return bool(torch.cpu._is_avx512_bf16_supported())

@@ -5,6 +5,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from koelmo.model.config import NetworkConfig
+from koelmo.training.morphology import ROLES, TAG_COUNT
 
 
 class Heads(nn.Module):
@@ -12,6 +13,7 @@ class Heads(nn.Module):
 
     Only frequent pieces have an adjustment: a whole second table would double the model's size.
     `space_query` · the chosen piece's vector is the logit of a space before it, for generation.
+    `tags` serves training alone.
     """
 
     def __init__(self, config: NetworkConfig) -> None:
@@ -20,6 +22,7 @@ class Heads(nn.Module):
         self.backward_query = nn.Linear(config.width, config.word_dim)
         self.space_query = nn.Linear(config.width, config.word_dim)
         self.adjustment = nn.Parameter(torch.zeros(config.frequent_pieces, config.word_dim))
+        self.tags = nn.Linear(2 * config.width, ROLES * TAG_COUNT)
         self.bias = nn.Parameter(torch.zeros(config.pieces))
 
     def vectors(self, piece_ids: Tensor, words: Tensor) -> Tensor:

@@ -6,7 +6,7 @@ length and cut into batches, so that they need almost no padding.
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import count
+from itertools import count, islice
 
 import numpy as np
 from numpy.typing import NDArray
@@ -28,8 +28,11 @@ class Position:
     batch: int = 0
 
 
+Turn = tuple[Indices, Position, float]  # sentences, the position after them, the epochs by then
+
+
 def epoch_blocks(corpus: Corpus, seed: int, epoch: int) -> Indices:
-    """Returns (blocks, 2) sentence ranges. A file of weight 2.5 has each block two or three times."""
+    """(blocks, 2) sentence ranges. A file of weight 2.5 has each block two or three times."""
     rng = np.random.default_rng([seed, epoch])
     blocks = []
     for part in corpus.parts:
@@ -41,10 +44,8 @@ def epoch_blocks(corpus: Corpus, seed: int, epoch: int) -> Indices:
     return rng.permutation(np.concatenate(blocks))
 
 
-def batches_from(
-    corpus: Corpus, batch_tokens: int, seed: int, start: Position
-) -> Iterator[tuple[Indices, Position, float]]:
-    """Yields for ever: a batch's sentences, the position after it, and the epochs done by then."""
+def batches_from(corpus: Corpus, batch_tokens: int, seed: int, start: Position) -> Iterator[Turn]:
+    """Yields for ever."""
     first_pool, first_batch = start.pool, start.batch
     for epoch in count(start.epoch):
         blocks = epoch_blocks(corpus, seed, epoch)
@@ -58,6 +59,12 @@ def batches_from(
                 yield batches[order[batch]], Position(epoch, pool, batch + 1), epochs
             first_batch = 0
         first_pool = 0
+
+
+def share_of(turns: Iterator[Turn], rank: int, size: int) -> Iterator[Turn]:
+    """Deals the batches out to `size` processes. All are at the same position after a round."""
+    while dealt := list(islice(turns, size)):
+        yield dealt[rank][0], *dealt[-1][1:]
 
 
 def by_length(sentences: Indices, starts: Indices, batch_tokens: int) -> list[Indices]:

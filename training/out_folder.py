@@ -15,6 +15,8 @@ from koelmo.training.errors import TrainingError
 RUN = "run"
 PLAN = "plan.json"
 CHECKPOINT = "checkpoint.safetensors"
+CORPUS = "corpus"
+CURVES = "tensorboard"
 LOCK = ".koelmo.lock"
 
 

@@ -2,7 +2,15 @@
 
 from typing import Literal
 
-from pydantic import BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
 
 from koelmo.model.config import Cell, NetworkConfig
 
@@ -23,7 +31,12 @@ class Recipe(BaseModel):
     vocabulary_lines: PositiveInt = 400_000
     morphemes: bool = True
     skip_gram_tokens: PositiveInt = 80_000_000
+    tagged_tokens: NonNegativeInt = 3_000_000
     lines_per_file: PositiveInt | None = None
+
+    cloze_weight: NonNegativeFloat = 1.0
+    gist_weight: NonNegativeFloat = 0.3
+    tag_weight: NonNegativeFloat = 1.0
 
     batch_tokens: PositiveInt = 2000
     learning_rate: PositiveFloat = 0.002
@@ -45,6 +58,7 @@ PRESETS: dict[Preset, Recipe] = {
         vocabulary=4000,
         vocabulary_lines=2000,
         skip_gram_tokens=200_000,
+        tagged_tokens=0,
         lines_per_file=5000,
         batch_tokens=500,
         learning_rate=0.01,

@@ -3,7 +3,7 @@
 import logging
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
 import filelock
@@ -16,7 +16,16 @@ from koelmo.training.corpus import Corpus, is_written, write_corpus
 from koelmo.training.errors import TrainingError
 from koelmo.training.export import export_checkpoint
 from koelmo.training.hardware import Hardware
-from koelmo.training.out_folder import CHECKPOINT, LOCK, PLAN, RUN, check_writable, holds_run
+from koelmo.training.morphology import write_tags
+from koelmo.training.out_folder import (
+    CHECKPOINT,
+    CORPUS,
+    LOCK,
+    PLAN,
+    RUN,
+    check_writable,
+    holds_run,
+)
 from koelmo.training.plan import Request, needed, new_plan, resumed_plan
 from koelmo.training.recipe import Recipe
 from koelmo.training.sources import Source, sample_lines
@@ -27,7 +36,25 @@ from koelmo.training.vocabulary import learn_tokenizer
 logger = logging.getLogger(__name__)
 
 
-def train(request: Request, hardware: Hardware) -> Manifest:
+def train(request: Request, hardware: Hardware) -> Manifest | None:
+    """In a team, only the leader writes, and only it gets the model's manifest."""
+    run, team = request.out / RUN, hardware.team
+    with team.joined(hardware.device), ExitStack() as held:
+        team.led(lambda: _prepare(request, held))
+        state = Checkpoint.load(run / CHECKPOINT)
+        corpus = Corpus(run / CORPUS, state.tokenizer)
+        try:
+            Trainer(state, corpus, hardware).run(run, request.checkpoint_seconds)
+            return export_checkpoint(state, request.out, name=None) if team.leads else None
+        except OSError as error:
+            raise TrainingError(
+                f"{error.filename or run} cannot be written: {error.strerror}. "
+                "The last checkpoint is whole, and --resume goes on from it."
+            ) from error
+
+
+def _prepare(request: Request, held: ExitStack) -> None:
+    """Leaves a corpus and a checkpoint in the run's folder, and its lock in `held`."""
     run = request.out / RUN
     resuming = request.resume and holds_run(request.out)
     if not resuming:
@@ -40,28 +67,32 @@ def train(request: Request, hardware: Hardware) -> Manifest:
     state = Checkpoint.load(run / CHECKPOINT) if resuming and (run / CHECKPOINT).exists() else None
     history, sources = resumed_plan(request, state) if resuming else new_plan(request)
 
-    with _locked(request.out):
-        if not resuming:
-            if run.exists():
-                shutil.rmtree(run)
-            run.mkdir()
-            if request.start:
-                state = continued_start(request.start, history)
-                state.save(run / CHECKPOINT)
-        write_atomically(run / PLAN, history.model_dump_json(indent=2).encode())
-
-        tokenizer = state.tokenizer if state else _tokenizer(run, sources, history.recipe)
-        if not is_written(run / "corpus"):
-            write_corpus(needed(sources), tokenizer, run / "corpus")
-        corpus = Corpus(run / "corpus", tokenizer)
-        logger.info("Corpus: %s tokens", f"{len(corpus.train.codes):,}")
-        if state is None:
-            state = fresh_start(corpus, history)
+    held.enter_context(_locked(request.out))
+    if not resuming:
+        if run.exists():
+            shutil.rmtree(run)
+        run.mkdir()
+        if request.start:
+            state = continued_start(request.start, history)
             state.save(run / CHECKPOINT)
-        elif resuming:
-            logger.info("Resuming at step %s", f"{history.progress.steps:,}")
-        Trainer(state, corpus, hardware).run(run / CHECKPOINT, request.checkpoint_seconds)
-        return export_checkpoint(state, request.out, name=None)
+    write_atomically(run / PLAN, history.model_dump_json(indent=2).encode())
+
+    recipe = history.recipe
+    tokenizer = state.tokenizer if state else _tokenizer(run, sources, recipe)
+    if not is_written(run / CORPUS):
+        write_corpus(needed(sources), tokenizer, run / CORPUS)
+    corpus = Corpus(run / CORPUS, tokenizer)
+    logger.info("Corpus: %s tokens", f"{len(corpus.train.codes):,}")
+    if len(corpus.train.codes) < recipe.batch_tokens:
+        logger.warning(
+            "The corpus has fewer tokens than one batch (%s), so the model will learn little. "
+            "To teach a good model a little text, train with --from.",
+            f"{recipe.batch_tokens:,}",
+        )
+    write_tags(corpus, recipe.tagged_tokens)
+    if history.progress.steps:
+        logger.info("Resuming at step %s", f"{history.progress.steps:,}")
+    (state or fresh_start(corpus, history)).save(run / CHECKPOINT)
 
 
 def _tokenizer(run: Path, sources: list[Source], recipe: Recipe) -> Tokenizer:

@@ -32,11 +32,11 @@ Occurrence = tuple[str, bool]  # a piece, and whether it starts a word
 
 def learn_tokenizer(lines: Sequence[str], size: int, *, morphemes: bool) -> Tokenizer:
     lines = [unicodedata.normalize("NFC", line) for line in lines]
-    korean = sum(bool(_HANGUL.search(line)) for line in lines) / len(lines)
-    if morphemes and korean >= _KOREAN_SHARE_OF_LINES:
+    if morphemes and is_korean(lines):
         counts = Counter(filter(_is_korean_piece, _surface_morphemes(lines)))
         foreign = [word for line in lines for word in _FOREIGN_WORD.findall(line)]
-        counts.update(_unigram_pieces(foreign, max(100, round(size * (1.03 - korean)))))
+        room = round(size * (1.03 - _korean_share(lines)))
+        counts.update(_unigram_pieces(foreign, max(100, room)))
     else:
         counts = Counter(_unigram_pieces(lines, size))
 
@@ -50,6 +50,14 @@ def learn_tokenizer(lines: Sequence[str], size: int, *, morphemes: bool) -> Toke
     ]
     at_start, inside = (_scores([counts[p, first] for p in pieces]) for first in (True, False))
     return Tokenizer.from_scores(list(zip(pieces, at_start, inside, strict=True)))
+
+
+def is_korean(lines: Sequence[str]) -> bool:
+    return _korean_share(lines) >= _KOREAN_SHARE_OF_LINES
+
+
+def _korean_share(lines: Sequence[str]) -> float:
+    return sum(bool(_HANGUL.search(line)) for line in lines) / max(len(lines), 1)
 
 
 def _scores(counts: Sequence[int]) -> list[float]:

@@ -18,7 +18,7 @@ _BAG_DECAY = 0.9
 
 @dataclass(frozen=True)
 class Encoder:
-    """`embed` gives (views, tokens, dim). A view is one way to read the vectors, such as a layer."""
+    """`embed` gives (views, tokens, dim). A view is one reading of the vectors, such as a layer."""
 
     name: str
     views: list[str]
@@ -73,7 +73,7 @@ def word_table(folder: ModelFolder) -> tuple[Floats, Floats]:
 
 
 def bag_of_context(folder: ModelFolder, embedder: Embedder) -> Encoder:
-    """The other tokens' word vectors, weighted by rarity and nearness: the model without its LSTMs."""
+    """The other tokens' word vectors, weighted by rarity and nearness, with no LSTM."""
     table, salience = word_table(folder)
 
     def embed(texts: Sequence[str]) -> list[Embedding]:

@@ -1,4 +1,4 @@
-"""A token's vector with no context: a character CNN with highway layers, joined with a word table."""
+"""A token's vector with no context: a character CNN with highways, joined with a word table."""
 
 import torch
 from torch import Tensor, nn

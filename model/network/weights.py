@@ -11,7 +11,7 @@ from koelmo.model.network.elmo import OriginalElmo
 
 
 def weight_bytes(module: nn.Module) -> bytes:
-    """float16 halves the size, but an imported model must stay exact. Readers compute in float32."""
+    """float16 halves the size, but an imported model must stay exact. Readers use float32."""
     stored = torch.float32 if isinstance(module, OriginalElmo) else torch.float16
     return safetensors.torch.save(
         {

@@ -33,7 +33,9 @@ def run_locally(
     progress: Progress,
 ) -> Path:
     """Returns the finished output, still in `folder`."""
-    embedder = Embedder.load(request.model, request.device, request.threads)
+    embedder = Embedder.load(
+        request.model, request.device, request.threads, precision=request.precision
+    )
     writer = _WRITERS[request.format](folder, layout)
     for name, size in journal.sizes.items():
         if not (folder / name).exists() or (folder / name).stat().st_size < size:

@@ -78,7 +78,9 @@ class EmbeddingActor:
     def __init__(self, model: Any, request: Request, layout: Layout, parts: Path) -> None:
         import ray
 
-        self._embedder = Embedder(ray.get(model), request.device, request.threads or 1)
+        self._embedder = Embedder(
+            ray.get(model), request.device, request.threads or 1, request.precision
+        )
         self._request, self._layout, self._parts = request, layout, parts
 
     def __call__(self, item: dict[str, bytes]) -> dict[str, int]:
@@ -103,7 +105,7 @@ def _placement(request: Request, resources: dict[str, float]) -> dict[str, int]:
     gpus, threads = int(resources.get("GPU", 0)), request.threads or 1
     if request.device == "cuda" and not gpus:
         raise JobError("--device cuda: this Ray cluster has no GPU")
-    on_gpu = request.device != "cpu" and gpus > 0
+    on_gpu = gpus > 0 and request.device != "cpu" and request.precision == "float32"
     room = min(int(resources.get("CPU", 0)) // threads, gpus if on_gpu else 2**31)
     if not room:
         raise JobError(f"this Ray cluster has no room for an actor of {threads} CPU(s)")

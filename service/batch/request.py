@@ -5,8 +5,9 @@ from pathlib import Path
 from typing import Any, Literal
 
 from koelmo.formats.rows import Reading
+from koelmo.model.config import Pooling, Precision
 from koelmo.model.device import DeviceChoice
-from koelmo.model.options import Options, Pooling
+from koelmo.model.options import Options
 
 OutputFormat = Literal["parquet", "jsonl", "npy", "hdf5"]
 OnError = Literal["stop", "skip"]
@@ -45,6 +46,7 @@ class Request:
     model: Path | None = None
     device: DeviceChoice = "auto"
     threads: int | None = None
+    precision: Precision = "float32"
     cluster: Cluster | None = None
     resume: bool = False
     overwrite: bool = False
@@ -54,7 +56,11 @@ class Request:
         return "parquet" if self.cluster else output_format(self.output)
 
     def vector_options(self) -> dict[str, Any]:
-        return asdict(self.options) | {"pooling": self.pooling, "dtype": self.dtype}
+        return asdict(self.options) | {
+            "pooling": self.pooling,
+            "dtype": self.dtype,
+            "precision": self.precision,
+        }
 
     def check(self) -> None:
         if (

@@ -27,7 +27,8 @@ from koelmo.service.http.token_routes import token_routes
 
 def create_app(settings: Settings) -> FastAPI:
     folder = ModelFolder(settings.model)
-    embedder = Embedder(folder, settings.device, threads=1)  # the batcher's threads share the cores
+    # One thread a call: the batcher's own threads share the cores.
+    embedder = Embedder(folder, settings.device, 1, settings.precision)
     threads = settings.threads or max(usable_cpus() // settings.workers, 1)
     backend = Backend(embedder, threads, settings.limits)
 

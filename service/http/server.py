@@ -37,7 +37,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
     if settings.workers == 1:
         return run(create_app(settings))
     # A bad model must fail once and here, not in each worker for ever.
-    Embedder.load(settings.model, settings.device)
+    Embedder.load(settings.model, settings.device, precision=settings.precision)
     with tempfile.TemporaryDirectory(prefix="koelmo-metrics-") as shared:
         os.environ[SHARED_FOLDER_VARIABLE] = shared
         os.environ[_SETTINGS_VARIABLE] = settings.model_dump_json()

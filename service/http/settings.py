@@ -4,6 +4,7 @@ from pathlib import Path
 
 from pydantic import BaseModel, ConfigDict, PositiveInt
 
+from koelmo.model.config import Precision
 from koelmo.model.device import DeviceChoice
 
 
@@ -25,6 +26,7 @@ class Settings(BaseModel):
 
     model: Path | None = None
     device: DeviceChoice = "auto"
+    precision: Precision = "float32"
     threads: PositiveInt | None = None
     workers: PositiveInt = 1
     api_key: str | None = None

@@ -23,7 +23,7 @@ def status_routes(backend: Backend) -> APIRouter:
         "max_batch_tokens": backend.batch_tokens,
         # The rest is for clients of text-embeddings-inference, under its names.
         "served_model_name": embedder.model_id,
-        "model_dtype": "float32",
+        "model_dtype": embedder.precision,
         "model_type": {"embedding": {"pooling": "mean"}},
         "max_input_length": limits.max_text_tokens,
         "max_client_batch_size": limits.max_texts,

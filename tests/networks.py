@@ -1,0 +1,34 @@
+"""Untrained networks of any shape, and a network's vectors straight from torch."""
+
+import torch
+
+from koelmo.model.folder import ModelFolder
+from koelmo.model.network.bilm import BiLM
+from koelmo.model.network.inputs import Inputs
+from koelmo.model.network.weights import load_network
+from koelmo.training.checkpoint import Checkpoint, History
+from koelmo.training.heads import Heads
+from koelmo.training.recipe import Budget, Recipe
+
+
+def random_state(tokenizer, **sizes):
+    recipe = Recipe(**{"width": 16, "hidden": 16, "filters": 12} | sizes)
+    config = recipe.network(len(tokenizer.pieces))
+    torch.manual_seed(0)
+    network = BiLM(config).eval()
+    with torch.no_grad():
+        network.encoder.table.random_(-127, 128)
+        network.joint.salience.uniform_()
+        for parameter in network.parameters():  # so that nothing which starts at zero hides a fault
+            parameter.add_(0.1 * torch.randn_like(parameter))
+    history = History(preset=None, recipe=recipe, corpus=[], budget=Budget())
+    return Checkpoint(tokenizer, network, Heads(config), history)
+
+
+@torch.no_grad()
+def torch_layers(model, text):
+    """(layers, tokens, dim)."""
+    folder = ModelFolder(model)
+    tokenizer = folder.tokenizer()
+    inputs = Inputs.of_tokens([tokenizer.split(text)], tokenizer)
+    return load_network(folder)(inputs)[:, :, 0].numpy()
