@@ -46,8 +46,8 @@ up to {network.reach} tokens away |
 ## Recipe
 
 The run was {start}. It trained on the next token in each
-direction, on picking content words from their two sides (cloze), on matching a text's beginning
-with its end, on word identity and, for a sample of a Korean corpus, on Kiwi's morpheme tags.
+direction, on picking content words from their two sides (cloze), on word identity and, for a
+sample of a Korean corpus, on Kiwi's morpheme tags.
 
 | | |
 | --- | --- |

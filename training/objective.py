@@ -2,9 +2,7 @@
 
 - Next token, of each stack: gives the lower layers syntax, and the model a perplexity.
 - Cloze, of the joint layer: a content word's two sides must pick it out of the batch's others.
-- Gist, of the joint layer: a text's beginning must pick out its end, so both hold what lasts
-  through a text, such as its subject and its mood.
-- Tags, of the layers below it: an analyser's morpheme tags, for the sentences that have them.
+- Tags, of the layers below the joint one: an analyser's morpheme tags, where there are any.
 - Identity: the joint layer's identity dimensions must match the word vector, from spelling alone
   when the word vector is dropped, so that a misspelt or unseen word lands near its kin.
 """
@@ -19,14 +17,12 @@ from torch.nn import functional
 
 from koelmo.model.network.bilm import States
 from koelmo.model.network.inputs import Inputs
-from koelmo.model.network.joint_layer import Side
 from koelmo.model.tokenizer import EDGE_ID
 from koelmo.training.checkpoint import Checkpoint
 from koelmo.training.morphology import NO_TAG, TAG_COUNT
 
 _DRAWN_NEGATIVES = 256
 _CLOZE_TEMPERATURE = 0.2
-_GIST_TEMPERATURE = 0.2
 _FEW_TAGS = 200  # one tagged sentence in a batch must not weigh as much as many
 _TARGET_FREQUENCY = 1e-4  # a word this common or rarer is a cloze target every time
 _PARTICLE = re.compile("[이가은는을를의에와과도만로]|에서|에게|으로|부터|까지|보다|처럼|이나")
@@ -61,7 +57,6 @@ class Objective(nn.Module):
         losses = {
             "next_token": self._next_token_loss(inputs, states),
             "cloze": recipe.cloze_weight * self._cloze_loss(inputs, states),
-            "gist": recipe.gist_weight * self._gist_loss(inputs, states),
             "tags": recipe.tag_weight * self._tag_loss(states, tags),
             "identity": self._identity_loss(inputs, states),
         }
@@ -131,23 +126,6 @@ class Objective(nn.Module):
         once = (pieces[:, None] == pieces).sum(1) == 1
         chance = (_TARGET_FREQUENCY / self.frequency[pieces]).sqrt()
         return (noun | whole_word) & once & (torch.rand_like(chance) < chance)
-
-    def _gist_loss(self, inputs: Inputs, states: States) -> Tensor:
-        """The token at the cut is in neither part, or grammar alone would match them."""
-        lengths, joint = inputs.mask.sum(0), self.network.joint
-        cuts = (lengths * (0.25 + 0.5 * torch.rand_like(lengths))).floor()
-        steps = torch.arange(len(inputs.mask), device=self.device)[:, None]
-        usable = (cuts > 0) & (cuts < lengths - 1)
-
-        def gist(side: Side, layer: Tensor, within: Tensor) -> Tensor:
-            mean = (layer * (within / within.sum(0).clamp(min=1))[..., None]).sum(0)
-            return functional.normalize(side.gist(mean[usable]).float(), dim=-1)
-
-        beginnings = gist(joint.left, states.forward[-1], steps < cuts)
-        ends = gist(joint.right, states.backward[-1], (steps > cuts) * inputs.mask)
-        logits = (beginnings @ ends.T).float() / _GIST_TEMPERATURE
-        right = logits.log_softmax(0).diagonal() + logits.log_softmax(1).diagonal()
-        return -right.sum() / max(2 * len(right), 1)
 
     def _tag_loss(self, states: States, tags: Tensor) -> Tensor:
         tagged = (tags != NO_TAG).any(-1)

@@ -35,7 +35,6 @@ class Recipe(BaseModel):
     lines_per_file: PositiveInt | None = None
 
     cloze_weight: NonNegativeFloat = 1.0
-    gist_weight: NonNegativeFloat = 0.3
     tag_weight: NonNegativeFloat = 1.0
 
     batch_tokens: PositiveInt = 2000

@@ -36,7 +36,6 @@ class Side(nn.Module):
             torch.arange(1, config.reach + 1) * math.log(0.9)
         )
         self.reading = nn.Linear(config.width, config.word_dim, bias=False)
-        self.gist = nn.Linear(config.width, config.identity_dim)
         nn.init.zeros_(self.gain.weight)
         nn.init.zeros_(self.gain.bias)
         nn.init.normal_(self.reading.weight, std=0.001)
