@@ -36,7 +36,7 @@ def fit_classifier(
     out: Out,
     column: flags.Column = None,
     label: flags.Label = None,
-    ngrams: Annotated[bool, Option("--ngrams", help="Add character n-grams.")] = False,
+    ngrams: Annotated[bool, Option(help="Read character n-grams beside the vectors.")] = True,
     fine_tune: Annotated[bool, Option("--fine-tune", help="Train the network too.")] = False,
     folds: Annotated[int, Option(min=0, help="Of the cross-validation. 0 skips it.")] = 5,
     encoding: flags.Encoding = None,

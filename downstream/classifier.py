@@ -12,17 +12,17 @@ from sklearn.model_selection import StratifiedGroupKFold
 
 from koelmo.downstream.errors import TaskError
 from koelmo.downstream.linear import Linear
-from koelmo.downstream.models import ModelSource, own_copy
+from koelmo.downstream.models import ModelSource, embedder_for, own_copy
 from koelmo.downstream.ngrams import tfidf_classifier
 from koelmo.downstream.saved import Folder, SavedTask
-from koelmo.downstream.vectorizer import ElmoVectorizer
+from koelmo.downstream.text_vectors import text_vectors
 from koelmo.model.device import DeviceChoice
 from koelmo.model.folder import ModelCopy
 from koelmo.model.stage import Floats
 from koelmo.model.validation import checked_texts
 
 Label = str | int | float | bool
-_FEATURES: dict[str, Any] = {"layer": "all", "merge": "concat", "pooling": ["mean"]}
+_FEATURES: dict[str, Any] = {"layer": "all", "merge": "sum", "poolings": ["max", "mean"]}
 
 
 @dataclass(frozen=True)
@@ -32,16 +32,16 @@ class Scores:
 
 
 class TextClassifier:
-    """`ngrams` adds character n-grams, and `fine_tune` trains the network too (it needs torch).
+    """A linear model over the vectors and, with `ngrams`, over character n-grams too.
 
-    Both pay from a few thousand labels on.
+    `fine_tune` trains the network first. It needs torch, and pays from a few thousand labels on.
     """
 
     def __init__(
         self,
         model: ModelSource = None,
         *,
-        ngrams: bool = False,
+        ngrams: bool = True,
         fine_tune: bool = False,
         device: DeviceChoice = "auto",
     ) -> None:
@@ -113,7 +113,9 @@ class TextClassifier:
         return self._linear
 
     def _dense(self, model: ModelCopy, texts: list[str]) -> Floats:
-        return ElmoVectorizer(model, device=self._device, **self._features).fit_transform(texts)
+        vectors = text_vectors(embedder_for(model, self._device), texts, **self._features)
+        count, poolings, layers, dim = vectors.shape
+        return vectors.reshape(count, poolings * layers, dim)
 
     def _tuned(self, texts: list[str], classes: NDArray[np.int64]) -> ModelCopy:
         if not self._fine_tune:

@@ -11,10 +11,11 @@ from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
 from koelmo.downstream.ngrams import tfidf
+from koelmo.downstream.text_vectors import emphasis
 from koelmo.model.stage import Floats
 
-_C = 10.0
-_DENSE_LENGTH = 1.0  # of a row of standardised features; a row of n-grams has length 1
+_C = 3.0
+_EMPHASIS = 0.7  # a length; standardised features and n-grams each have length 1
 _MOST_NGRAMS = 500_000
 
 
@@ -28,9 +29,13 @@ class Linear:
     def fit(
         cls, dense: Floats, texts: Sequence[str], classes: NDArray[np.int64], *, ngrams: bool
     ) -> Self:
-        scaler = StandardScaler().fit(dense)
-        scale = (_DENSE_LENGTH / scaler.scale_ / dense.shape[1] ** 0.5).astype(np.float32)
-        features = (dense - scaler.mean_.astype(np.float32)) * scale
+        """`dense` is (texts, blocks, dim). Its last block is the one that says most of meaning."""
+        flat, dim = dense.reshape(len(dense), -1), dense.shape[-1]
+        scaler = StandardScaler().fit(flat)
+        scale = (1 / scaler.scale_ / flat.shape[1] ** 0.5).astype(np.float32)
+        stretch = _EMPHASIS * emphasis(dense[:, -1])
+        centred = flat - scaler.mean_.astype(np.float32)
+        features = np.hstack([centred[:, -dim:] @ stretch, centred * scale])
         counter = tfidf(max_features=_MOST_NGRAMS, dtype=np.float32) if ngrams else None
         if counter:
             features = sparse.hstack(
@@ -41,14 +46,18 @@ class Linear:
         weights, biases = fitted.coef_, fitted.intercept_
         if len(weights) == 1:  # two classes have one row, against an implied row of zeros
             weights, biases = np.pad(weights, ((1, 0), (0, 0))), np.pad(biases, (1, 0))
+        # Both readings are linear, so they fold into one weight a feature.
+        stretched, weights = weights[:, :dim], weights[:, dim:]
         weights[:, : len(scale)] *= scale
+        weights[:, len(scale) - dim : len(scale)] += stretched @ stretch.T
         biases = biases - weights[:, : len(scale)] @ scaler.mean_
         return cls(weights.astype(np.float32), biases.astype(np.float32), counter)
 
     def probabilities(self, dense: Floats, texts: Sequence[str]) -> NDArray[np.float64]:
-        logits = dense @ self.weights[:, : dense.shape[1]].T + self.biases
+        size = dense.shape[1] * dense.shape[2]
+        logits = dense.reshape(-1, size) @ self.weights[:, :size].T + self.biases
         if self.ngrams and len(texts):
-            logits += self.ngrams.transform(texts) @ self.weights[:, dense.shape[1] :].T
+            logits += self.ngrams.transform(texts) @ self.weights[:, size:].T
         result: NDArray[np.float64] = special.softmax(logits.astype(np.float64), axis=1)
         return result
 

@@ -7,11 +7,14 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
+from sklearn.utils.validation import check_is_fitted
 
-from koelmo.downstream.models import ModelSource, embedder_for, in_parts, own_copy
+from koelmo.downstream.models import ModelSource, embedder_for, own_copy
+from koelmo.downstream.ngrams import DenseNgrams
+from koelmo.downstream.text_vectors import emphasis, text_vectors
 from koelmo.model.config import Pooling
 from koelmo.model.device import DeviceChoice
-from koelmo.model.options import Layer, Merge, Options, check_choice
+from koelmo.model.options import Layer, Merge, check_choice
 from koelmo.model.stage import Floats
 from koelmo.model.validation import checked_texts
 
@@ -19,18 +22,21 @@ from koelmo.model.validation import checked_texts
 class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Texts to dense features, where `TfidfVectorizer` stood.
 
-    `layer` and `merge` are `Embedder`'s, and `layer="all"` puts the layers side by side. So does a
-    tuple of poolings. Fitting learns nothing from the texts: it takes a copy of the model, so that
-    a stored pipeline gives the same features whatever model a later release bundles.
+    `layer`, `merge` and `pooling` are `Embedder`'s; "all" and a tuple of poolings put their vectors
+    side by side. `emphasis` stretches the directions in which the fitted texts differ most, and
+    `ngrams` adds up to 1,000 features of spelling. With both off, the features are the unit-length
+    pooled vectors. Fitting copies the model, so that a stored pipeline outlives it.
     """
 
     def __init__(
         self,
         model: ModelSource = None,
         *,
-        layer: Layer = "all",
-        merge: Merge = "concat",
+        layer: Layer = None,
+        merge: Merge = "sum",
         pooling: Pooling | Sequence[Pooling] = "mean",
+        emphasis: bool = True,
+        ngrams: bool = True,
         device: DeviceChoice = "auto",
         threads: int | None = None,
     ) -> None:
@@ -38,58 +44,61 @@ class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.layer = layer
         self.merge = merge
         self.pooling = pooling
+        self.emphasis = emphasis
+        self.ngrams = ngrams
         self.device = device
         self.threads = threads
 
-    def fit(self, X: Iterable[str] | None = None, y: object = None) -> Self:
-        self._model = own_copy(self.model)
-        self.model_id_ = self._model.manifest.id
-        self.get_feature_names_out()  # refuses a bad setting
+    def fit(self, X: Iterable[str], y: object = None) -> Self:
+        self.fit_transform(X)
         return self
 
     def fit_transform(self, X: Iterable[str], y: object = None) -> Floats:
-        return self.fit().transform(X)
+        if not (texts := _texts(X)):
+            raise ValueError("there is no text to fit on")
+        self._model = own_copy(self.model)
+        vectors = self._vectors(texts)
+        _, _, layers, dim = vectors.shape
+        stems = [f"layer{layer}_" for layer in range(layers)] if layers > 1 else [""]
+        names = [
+            f"elmo_{p}_{stem}{k}" for p, stem, k in product(self._poolings(), stems, range(dim))
+        ]
+        self._emphasis = emphasis(vectors.reshape(len(texts), -1)) if self.emphasis else None
+        self._ngrams = DenseNgrams(texts if self.ngrams else [])
+        self._names = names + [f"ngrams_{k}" for k in range(self._ngrams.count)]
+        self.model_id_ = self._model.manifest.id
+        return self._features(vectors, texts)
 
     def transform(self, X: Iterable[str]) -> Floats:
-        if getattr(X, "ndim", 1) == 2 and X.shape[1] == 1:  # type: ignore[attr-defined]
-            X = np.asarray(X)[:, 0]  # as a ColumnTransformer passes ["text"]
-        texts, poolings = checked_texts(X), self._poolings()
-        features = np.zeros((len(texts), len(self.get_feature_names_out())), np.float32)
-        embedder = embedder_for(self._model, self.device, self.threads)
-        start = 0
-        for part in in_parts(texts):
-            # The network runs once, however many poolings there are.
-            apart = embedder.embed(part, layer=self.layer)
-            for row, embedding in enumerate(apart, start):
-                if embedding.tokens:
-                    features[row] = self._pooled(embedding.vectors, poolings)
-            start += len(part)
-        return features
+        check_is_fitted(self)
+        texts = _texts(X)
+        return self._features(self._vectors(texts), texts)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
-        if not hasattr(self, "model_id_"):
-            self.fit()
-        *layers, _, dim = Options(self.layer, self.merge).shape(self._model.manifest, 1)
-        stems = [f"layer{layer}_" for layer in range(layers[0])] if layers else [""]
-        names = product(self._poolings(), stems, range(dim))
-        return np.array([f"elmo_{pooling}_{stem}{k}" for pooling, stem, k in names], dtype=object)
+        check_is_fitted(self)
+        return np.array(self._names, dtype=object)
 
     def _poolings(self) -> list[Pooling]:
-        poolings: list[Pooling] = (
-            [self.pooling] if isinstance(self.pooling, str) else list(self.pooling)
-        )
+        poolings = [self.pooling] if isinstance(self.pooling, str) else list(self.pooling)
         for pooling in poolings or [""]:
             check_choice("pooling", pooling, Pooling)
-        return poolings
+        return poolings  # type: ignore[return-value]
 
-    def _pooled(self, vectors: Floats, poolings: list[Pooling]) -> Floats:
-        options = Options(merge=self.merge)
-        both = dict(zip(("forward", "backward"), np.split(vectors, 2, axis=-1), strict=True))
-        halves = {direction: both[direction] for direction in options.directions}
-        return np.concatenate([options.pooled(halves, pooling) for pooling in poolings], axis=None)
+    def _vectors(self, texts: list[str]) -> Floats:
+        embedder = embedder_for(self._model, self.device, self.threads)
+        return text_vectors(embedder, texts, self.layer, self.merge, self._poolings())
+
+    def _features(self, vectors: Floats, texts: list[str]) -> Floats:
+        flat = vectors.reshape(len(texts), np.prod(vectors.shape[1:]))
+        meaning = flat if self._emphasis is None else flat @ self._emphasis
+        return np.hstack([meaning, self._ngrams.of(texts)])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
-        tags.requires_fit = False
         return tags
+
+
+def _texts(X: Any) -> list[str]:
+    is_one_column = getattr(X, "ndim", 1) == 2 and X.shape[1] == 1  # from a ColumnTransformer
+    return checked_texts(np.asarray(X)[:, 0] if is_one_column else X)

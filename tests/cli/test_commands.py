@@ -76,7 +76,7 @@ def test_senses(tiny, printed, table, new, tmp_path):
     koelmo("senses", "fit", "은행", table, "--out", tmp_path / "task", "--model", tiny)
     rows = map(json.loads, printed("senses", "predict", tmp_path / "task", new))
     assert [[sense["label"] for sense in row["senses"]] for row in rows] == [[], ["money"], ["nut"]]
-    groups = printed("senses", "group", "은행", table, "--model", tiny, "--show", 1)
+    groups = printed("senses", "group", "은행", table, "--show", 1)
     assert groups[::2] == ["Group 1: 15 occurrence(s)", "Group 2: 15 occurrence(s)"]
 
 

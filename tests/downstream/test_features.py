@@ -20,12 +20,22 @@ TEXTS, LABELS = labelled(40)
 
 
 def test_the_vectorizer_takes_what_tfidf_takes(tiny, embedder):
-    vectorizer = clone(ElmoVectorizer(tiny, layer=1, pooling="max"))
-    expected = embedder.embed_pooled(TEXTS, layer=1, pooling="max")
+    vectorizer = clone(ElmoVectorizer(tiny, layer=1, pooling="max", emphasis=False, ngrams=False))
+    expected = embedder.embed_pooled(TEXTS, layer=1, merge="sum", pooling="max", normalize=True)
     for given in (TEXTS, np.array(TEXTS), pd.Series(TEXTS, index=range(40, 0, -1)), iter(TEXTS)):
         assert_allclose(vectorizer.fit_transform(given), expected, atol=1e-4)
     columns = make_column_transformer((vectorizer, ["text"]))
     assert_allclose(columns.fit_transform(pd.DataFrame({"text": TEXTS})), expected, atol=1e-4)
+
+
+@pytest.mark.parametrize("fitted_on", [TEXTS, ["배"], ["배", "배", "배 배"], ["", " "]])
+def test_a_texts_features_are_its_own_and_of_a_sane_size(tiny, fitted_on):
+    vectorizer = ElmoVectorizer(tiny, layer="all", pooling=("mean", "last"))
+    assert_allclose(vectorizer.fit_transform(fitted_on), vectorizer.transform(fitted_on), atol=1e-3)
+    together = vectorizer.transform(AWKWARD)
+    assert_allclose(vectorizer.transform(AWKWARD[:1]), together[:1], atol=1e-3)
+    assert 0.01 < np.abs(together).max() < 100
+    assert vectorizer.transform([]).shape == (0, len(vectorizer.get_feature_names_out()))
 
 
 def test_the_vectorizer_names_its_features(tiny):

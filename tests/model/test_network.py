@@ -35,7 +35,9 @@ def tokenizer(tiny):
     return ModelFolder(tiny).tokenizer()
 
 
-@pytest.mark.parametrize(("cell", "step"), [("lstm", lstm_step), ("gru", gru_step), ("rnn", rnn_step)])
+@pytest.mark.parametrize(
+    ("cell", "step"), [("lstm", lstm_step), ("gru", gru_step), ("rnn", rnn_step)]
+)
 def test_a_layer_follows_its_cells_equations(tokenizer, cell, step):
     layer = random_state(tokenizer, cell=cell, hidden=24).network.forward_stack.layers[0]
     w = {name: value.double().numpy() for name, value in layer.state_dict().items()}

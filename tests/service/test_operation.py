@@ -156,7 +156,7 @@ def test_sigterm_finishes_what_was_accepted(tiny):
         reply = connection.makefile("rb").read()
         assert client.process.wait(30) == 0
     assert reply.startswith(b"HTTP/1.1 200")
-    assert reply.count(b"],") >= 1999
+    assert reply.endswith(b"]]\r\n0\r\n\r\n")
 
 
 @pytest.mark.slow

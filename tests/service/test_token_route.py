@@ -4,7 +4,7 @@ import json
 import numpy as np
 import pytest
 import schemathesis
-from hypothesis import HealthCheck, settings
+from hypothesis import HealthCheck, given, settings
 from numpy.testing import assert_allclose
 
 from koelmo.model import Embedder
@@ -108,14 +108,14 @@ def test_an_imported_model_is_served_alike(imported):
     assert_allclose(result["vectors"], Embedder.load(imported).embed([TEXT])[0].vectors, atol=1e-4)
 
 
-@pytest.fixture
-def openapi(server):
-    return schemathesis.openapi.from_url(str(server.base_url.join("/openapi.json")))
+@pytest.mark.parametrize("path", [ROUTE, "/embed", "/embed_all", "/tokenize", "/v1/embeddings"])
+@pytest.mark.parametrize("mode", list(schemathesis.GenerationMode))
+def test_no_generated_request_breaks_the_server(server, path, mode):
+    schema = schemathesis.openapi.from_url(str(server.base_url.join("/openapi.json")))
 
+    @given(schema[path]["POST"].as_strategy(generation_mode=mode))
+    @settings(max_examples=25, suppress_health_check=list(HealthCheck))
+    def answered(case):
+        assert case.call().status_code in (200, 400, 422)
 
-@schemathesis.pytest.from_fixture("openapi").parametrize()
-@settings(max_examples=25, suppress_health_check=list(HealthCheck))
-def test_no_generated_request_breaks_the_server(case):
-    status = case.call().status_code
-    assert status < 500
-    assert status != 424  # how a failure of the model is reported
+    answered()
