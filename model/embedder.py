@@ -2,7 +2,6 @@
 
 import os
 from collections.abc import Iterable, Sequence
-from concurrent.futures import ThreadPoolExecutor
 from typing import Self
 
 import numpy as np
@@ -10,7 +9,7 @@ import numpy as np
 from koelmo.model.alignment import Alignment
 from koelmo.model.batching import batches_by_length
 from koelmo.model.config import DIRECTIONS, Direction, Pooling, Precision
-from koelmo.model.cpus import usable_cpus
+from koelmo.model.cpus import mapped, usable_cpus
 from koelmo.model.device import Device, DeviceChoice, start_on
 from koelmo.model.elmo_words import ElmoWords
 from koelmo.model.embedding import Embedding, Token
@@ -195,6 +194,8 @@ class Embedder:
         """Each text's vectors, by its index. Empty texts are left out."""
         weights = options.layer_weights(self._manifest)
         lengths = [len(aligned.tokens.spellings) for aligned in alignments]
+        batches = batches_by_length(lengths, self._runtime.batch_tokens)
+        threads_a_batch = self._runtime.batches_at_once // max(len(batches), 1)
         results: dict[int, Floats] = {}
         early = pooling and self._runtime.pools and options.can_pool_first(pooling, len(weights))
 
@@ -208,7 +209,11 @@ class Embedder:
         def run_batch(batch: list[int]) -> None:
             texts = [alignments[index].tokens for index in batch]
             layers = self._runtime.run(
-                texts, list(weights), options.directions, pooling if early else None
+                texts,
+                list(weights),
+                options.directions,
+                pooling if early else None,
+                threads_a_batch,
             )
             halves = options.mixed(layers, list(weights.values())).items()
             for column, index in enumerate(batch):
@@ -217,13 +222,7 @@ class Embedder:
                     {w: averaged(h[..., :length, column, :]) for w, h in halves}
                 )
 
-        batches = batches_by_length(lengths, self._runtime.batch_tokens)
-        workers = min(self._runtime.batches_at_once, len(batches))
-        if workers > 1:
-            with ThreadPoolExecutor(workers, "koelmo") as pool:
-                list(pool.map(run_batch, batches))
-        else:
-            list(map(run_batch, batches))
+        mapped(run_batch, batches, self._runtime.batches_at_once)
         return results
 
 

@@ -1,6 +1,6 @@
 """Runs the network on one batch of tokenised texts, and only the stages that are asked for."""
 
-from collections.abc import Collection, Sequence
+from collections.abc import Sequence
 from itertools import chain
 
 import numpy as np
@@ -8,6 +8,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from koelmo.model.config import DIRECTIONS, Direction, NetworkConfig, Pooling, Precision
+from koelmo.model.cpus import mapped
 from koelmo.model.device import Device
 from koelmo.model.errors import ModelError
 from koelmo.model.folder import (
@@ -73,12 +74,14 @@ class Runtime:
         self,
         texts: Sequence[Tokens],
         layers: Sequence[int],
-        directions: Collection[Direction],
+        directions: Sequence[Direction],
         pooling: Pooling | None = None,
+        threads: int = 1,
     ) -> list[Halves]:
         """No text may be empty. What lies past a text's end in the result means nothing.
 
-        With `pooling`, which needs `pools`, each text comes back as a single step.
+        With `pooling`, which needs `pools`, each text comes back as a single step. With two
+        `threads`, the directions run side by side.
         """
         config = self.config
         lengths = np.array([len(text.spellings) for text in texts], np.int32)
@@ -96,11 +99,15 @@ class Runtime:
         crossed = {"forward": spaces[:-1], "backward": spaces[1:]}
 
         joint = max(layers) > config.depth
-        states: dict[Direction, list[Value]] = {}
-        for direction in DIRECTIONS if joint else directions:
-            states[direction] = stack = [tokens]
+
+        def read(direction: Direction) -> list[Value]:
+            stack = [tokens]
             for stage in self._stacks[direction][: max(layers)]:
                 stack.append(self._recur(stage, direction, stack[-1], crossed[direction], lengths))
+            return stack
+
+        ways = DIRECTIONS if joint else directions
+        states = dict(zip(ways, mapped(read, ways, threads if max(layers) else 1), strict=True))
         if joint:
             top = self._join(
                 forward=states["forward"][-1],

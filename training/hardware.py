@@ -1,6 +1,8 @@
 """Where training runs, and in what precision."""
 
 import logging
+from collections.abc import Iterator
+from contextlib import contextmanager
 from dataclasses import dataclass, field
 from typing import Literal, Self
 
@@ -31,7 +33,6 @@ class Hardware:
             raise TrainingError("--device cuda: this torch finds no CUDA device")
         cuda, team = device != "cpu" and torch.cuda.is_available(), Team.from_environment()
         torch.set_num_threads(threads or min(usable_cpus(), torch.get_num_threads()))
-        torch.set_flush_denormal(True)  # saturated gates give denormals, which are very slow
         if cuda:
             torch.cuda.set_device(team.local_rank)
         mixed = _has_fast_bfloat16(cuda) if precision == "auto" else precision == "mixed"
@@ -47,6 +48,15 @@ class Hardware:
         # Autocast runs cuDNN's cells in float16 whatever it is told, so the loss is scaled.
         readers = min(_MOST_READERS, usable_cpus())
         return cls(torch.device("cuda", team.local_rank), mixed, mixed, readers, team)
+
+    @contextmanager
+    def in_use(self) -> Iterator[None]:
+        torch.set_flush_denormal(True)  # saturated gates give denormals, which are very slow
+        try:
+            with self.team.joined(self.device):
+                yield
+        finally:
+            torch.set_flush_denormal(False)
 
     def autocast(self) -> torch.autocast:
         return torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed)

@@ -39,7 +39,7 @@ logger = logging.getLogger(__name__)
 def train(request: Request, hardware: Hardware) -> Manifest | None:
     """In a team, only the leader writes, and only it gets the model's manifest."""
     run, team = request.out / RUN, hardware.team
-    with team.joined(hardware.device), ExitStack() as held:
+    with hardware.in_use(), ExitStack() as held:
         team.led(lambda: _prepare(request, held))
         state = Checkpoint.load(run / CHECKPOINT)
         corpus = Corpus(run / CORPUS, state.tokenizer)

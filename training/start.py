@@ -3,6 +3,7 @@
 import numpy as np
 import safetensors.torch
 import torch
+from numpy.typing import NDArray
 
 from koelmo.model.folder import HEADS, TOKENIZER, ModelFolder
 from koelmo.model.network.bilm import BiLM
@@ -16,15 +17,19 @@ from koelmo.training.word_vectors import skip_gram, word_table
 _HALF_SALIENT_FREQUENCY = 3e-4
 
 
-def fresh_start(corpus: Corpus, history: History) -> Checkpoint:
+def fresh_start(
+    corpus: Corpus, history: History, table: NDArray[np.int8] | None = None
+) -> Checkpoint:
+    """`table` saves learning the word vectors again."""
     recipe = history.recipe
     config = recipe.network(len(corpus.tokenizer.pieces))
     counts = corpus.piece_counts() + 0.5
     frequency = counts / counts.sum()
     salience = _HALF_SALIENT_FREQUENCY / (_HALF_SALIENT_FREQUENCY + frequency)
-    vectors = skip_gram(corpus, config.word_dim, recipe.skip_gram_tokens, recipe.seed)
-    table = word_table(vectors, weights=frequency * salience)
-    table[: len(RESERVED_PIECES)] = 0
+    if table is None:
+        vectors = skip_gram(corpus, config.word_dim, recipe.skip_gram_tokens, recipe.seed)
+        table = word_table(vectors, weights=frequency * salience)
+        table[: len(RESERVED_PIECES)] = 0
 
     torch.manual_seed(recipe.seed)
     network, heads = BiLM(config), Heads(config)

@@ -72,8 +72,8 @@ def test_tag(tiny, printed, new, tmp_path):
     assert (spans[2]["text"], spans[2]["label"]) == ("은행에서", "ADV")
 
 
-def test_senses(tiny, printed, table, new, tmp_path):
-    koelmo("senses", "fit", "은행", table, "--out", tmp_path / "task", "--model", tiny)
+def test_senses(printed, table, new, tmp_path):
+    koelmo("senses", "fit", "은행", table, "--out", tmp_path / "task")
     rows = map(json.loads, printed("senses", "predict", tmp_path / "task", new))
     assert [[sense["label"] for sense in row["senses"]] for row in rows] == [[], ["money"], ["nut"]]
     groups = printed("senses", "group", "은행", table, "--show", 1)

@@ -1,0 +1,86 @@
+"""What each part of the recipe is worth: short runs on the same tokens, each without one part."""
+
+from collections.abc import Iterator
+from dataclasses import replace
+from pathlib import Path
+from unittest.mock import patch
+
+import safetensors.numpy
+
+from benchmarks.common import homonym_file, homonym_score, parser, print_markdown, value_of
+from benchmarks.trials import trial
+from koelmo.downstream.evaluation import run
+from koelmo.downstream.evaluation.encoders import Encoder, koelmo_encoder
+from koelmo.downstream.evaluation.homonyms import Homonyms
+from koelmo.model import Embedder
+from koelmo.model.folder import JOINT_GRAPH, WEIGHTS, ModelCopy, ModelFolder
+from koelmo.training import joint_graph
+from koelmo.training.recipe import Budget
+
+TRIALS = {
+    "whole recipe": {},
+    "no skip-gram start": {"shuffled_table": True},
+    "no cloze loss": {"cloze_weight": 0.0},
+    "no morpheme tags": {"tag_weight": 0.0},
+}
+
+
+def one_view(encoder: Encoder, view: str) -> Encoder:
+    rows = [encoder.views.index(view)]
+    return Encoder(
+        view,
+        [view],
+        lambda texts: [replace(e, vectors=e.vectors[rows]) for e in encoder.embed(texts)],
+    )
+
+
+def without_parts(folder: ModelFolder) -> Iterator[tuple[str, ModelFolder]]:
+    """A trained model with one part of its joint layer switched off."""
+    yield "whole joint layer", folder
+    weights = safetensors.numpy.load(folder.read(WEIGHTS))
+    for name in weights:
+        if ".reading." in name or ".gain.weight" in name:
+            weights[name] *= 0
+    yield "no LSTM states", ModelCopy(folder, safetensors.numpy.save(weights))
+    for name, constant in (("no kin", "KIN_WEIGHT"), ("no other side", "OTHER_SIDE")):
+        with patch.object(joint_graph, constant, 0.0):
+            graph = joint_graph.joint_graph(folder.manifest.network, folder.read(WEIGHTS))
+        changed = ModelCopy(folder)
+        changed._files[JOINT_GRAPH] = graph
+        yield name, changed
+
+
+def main() -> None:
+    flags = parser(__doc__)
+    flags.add_argument("prepared", type=Path, help="the --out folder of a base run")
+    flags.add_argument("--epochs", type=float, default=0.01)
+    given = flags.parse_args()
+    gsd, nsmc = given.data / "eval/ud-gsd", given.data / "eval/nsmc"
+    files = run.Files(
+        homonyms=homonym_file(given.data),
+        pos=(gsd / "ko_gsd-ud-train.conllu", gsd / "ko_gsd-ud-dev.conllu"),
+        classify=(nsmc / "train.tsv", nsmc / "test.tsv"),
+        most_labels=500,
+    )
+    tests, rows = list(run._tests(files)), []
+    for name, changes in TRIALS.items():
+        folder = ModelFolder(trial(given.prepared, name, Budget(epochs=given.epochs), **changes))
+        encoder = koelmo_encoder(folder, Embedder(folder, "cpu", 1))
+        views = (one_view(encoder, view) for view in ("default", "average", "default"))
+        scores = [s for test, view in zip(tests, views, strict=True) for s in test.scores(view)]
+        rows.append(
+            [
+                name,
+                *(value_of(scores, m) for m in ("homonyms", "parts of speech", "classification")),
+            ]
+        )
+    print_markdown(["Trial", "Homonyms", "Parts of speech", "NSMC, 500 labels"], rows)
+
+    homonyms = Homonyms.read(files.homonyms)
+    parts = without_parts(ModelFolder(given.model))
+    rows = [[name, homonym_score(homonyms, Embedder(folder, "cpu", 1))] for name, folder in parts]
+    print_markdown(["The finished model with", "Homonyms"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,153 @@
+"""The feature extractor and the ready-made tasks, each beside its baseline."""
+
+import random
+from collections.abc import Iterator
+from dataclasses import replace
+from itertools import groupby
+from pathlib import Path
+
+import numpy as np
+from sklearn.pipeline import make_pipeline
+
+from benchmarks.common import XLM_R, homonym_file, parser, print_markdown
+from koelmo.downstream import ElmoVectorizer, Tagger, TextClassifier
+from koelmo.downstream.evaluation.homonyms import Homonyms
+from koelmo.downstream.evaluation.hugging_face import hugging_face_encoder
+from koelmo.downstream.evaluation.probes import probe
+from koelmo.downstream.ngrams import tfidf_classifier
+from koelmo.downstream.sense_vectors import sense_vector, unit
+from koelmo.downstream.spans import read_examples
+from koelmo.downstream.tables import read_labelled
+from koelmo.downstream.tag_features import Steps
+from koelmo.formats.text import read_lines
+from koelmo.model import Embedder
+from koelmo.model.stage import Floats
+
+Rows = Iterator[tuple[str, str, float]]  # a task, a system and its score
+Labelled = tuple[list[str], list[object]]
+STYLES = ("3i4k", "stylekqc", "chatbot", "tatoeba", "koconovel", "childrens-stories")
+
+
+def nsmc(data: Path) -> list[Labelled]:
+    return [read_labelled(data / f"eval/nsmc/{part}.tsv") for part in ("train", "test")]
+
+
+def short_text_tasks(data: Path) -> Iterator[tuple[str, Labelled, Labelled]]:
+    """Besides NSMC, two whose labels are where a line of the corpus stands."""
+    train, test = nsmc(data)
+    yield "NSMC, 500 labels", (train[0][:500], train[1][:500]), test
+    rng, styles = random.Random(1), []
+    for name in STYLES:
+        lines = [line for line in read_lines(data / f"corpus/{name}.txt.xz") if 0 < len(line) < 40]
+        styles += [(line.rstrip(".?!"), name) for line in rng.sample(lines, 500)]
+    documents = [
+        list(lines)
+        for filled, lines in groupby(read_lines(data / "corpus/petitions.txt.xz"), bool)
+        if filled
+    ]
+    topics = [
+        (line, n) for n, lines in enumerate(sorted(documents, key=len)[-50:]) for line in lines[:60]
+    ]
+    for name, rows in (("Which of 6 sources", styles), ("Which of 50 petitions", topics)):
+        rng.shuffle(rows)
+        yield (
+            f"{name}, 500 labels",
+            *(tuple(map(list, zip(*part, strict=True))) for part in (rows[:500], rows[500:])),
+        )
+
+
+def few_labels(data: Path, model: str | None) -> Rows:
+    for task, train, test in short_text_tasks(data):
+        for name, system in {
+            "TF-IDF": tfidf_classifier(),
+            "ElmoVectorizer()": make_pipeline(ElmoVectorizer(model), probe(0.01)),
+            "ElmoVectorizer(ngrams=False)": make_pipeline(
+                ElmoVectorizer(model, ngrams=False), probe(0.01)
+            ),
+            "TextClassifier()": TextClassifier(model),
+        }.items():
+            yield task, name, np.mean(np.array(system.fit(*train).predict(test[0])) == test[1])
+
+
+def many_labels(data: Path, model: str | None) -> Rows:
+    train, test = nsmc(data)
+    for name, system in {
+        "TF-IDF": tfidf_classifier(),
+        "TextClassifier()": TextClassifier(model),
+        "TextClassifier(fine_tune=True)": TextClassifier(model, fine_tune=True),
+    }.items():
+        yield (
+            "NSMC, 20,000 labels",
+            name,
+            np.mean(np.array(system.fit(*train).predict(test[0])) == test[1]),
+        )
+
+
+class StaticTagger(Tagger):
+    """The same tagger, given layer 0 alone."""
+
+    def _steps(self, texts: list[str]) -> Iterator[Steps]:
+        width = self._model.manifest.network.width
+        return (replace(steps, vectors=steps.vectors[:, :width]) for steps in super()._steps(texts))
+
+
+def tagging(data: Path, model: str | None) -> Rows:
+    train, dev = (data / f"eval/ud-gsd/ko_gsd-ud-{part}.conllu" for part in ("train", "dev"))
+    yield "UD GSD parts of speech", "Tagger()", Tagger(model).fit(train).score(dev)["accuracy"]
+    examples, _ = read_examples(data / "eval/klue-ner/klue-ner-v1.1_dev.tsv")
+    random.Random(0).shuffle(examples)
+    train, test = (
+        ([e.text for e in part], [e.spans for e in part])
+        for part in (examples[:4000], examples[4000:])
+    )
+    for name, kind in (("The same on static vectors", StaticTagger), ("Tagger()", Tagger)):
+        yield "KLUE NER, entity F1", name, kind(model).fit(*train).score(*test)["f1"]
+
+
+def one_example_each(homonyms: Homonyms, vectors: Floats) -> float:
+    """The nearest example's accuracy, averaged over 50 draws, then senses, then words."""
+    rng, vectors, by_word = np.random.default_rng(0), unit(vectors), []
+    for senses in homonyms.words:
+        right = []
+        for _ in range(50):
+            drawn = [rng.permutation(rows) for rows in senses]
+            examples = vectors[[rows[0] for rows in drawn]]
+            right += [
+                ((vectors[rows[1:]] @ examples.T).argmax(1) == n).mean()
+                for n, rows in enumerate(drawn)
+            ]
+        by_word.append(np.mean(right))
+    return float(np.mean(by_word))
+
+
+def senses(data: Path, model: str | None) -> Rows:
+    homonyms, task = Homonyms.read(homonym_file(data)), "Senses from one example each"
+    layers, _ = homonyms.vectors(hugging_face_encoder(XLM_R))
+    yield (
+        task,
+        "XLM-R base, centred, best layer",
+        max(one_example_each(homonyms, v) for v in layers.swapaxes(0, 1)),
+    )
+    found = zip(Embedder.load(model).embed(homonyms.texts), homonyms.spans, strict=True)
+    yield (
+        task,
+        "SenseLabeller's vectors",
+        one_example_each(homonyms, np.array([sense_vector(e, *span) for e, span in found])),
+    )
+
+
+def main() -> None:
+    parts = {part.__name__: part for part in (few_labels, many_labels, tagging, senses)}
+    flags = parser(__doc__)
+    flags.add_argument("--only", nargs="+", choices=parts, default=parts)
+    given = flags.parse_args()
+    rows = [
+        [task, name, 100 * score]
+        for part in given.only
+        for task, name, score in parts[part](given.data, given.model)
+    ]
+    print_markdown(["Task", "System", "Score"], rows)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,38 @@
+"""Short training runs on one core, over the corpus and word table that a full run prepared."""
+
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.common import SCRATCH
+from koelmo.model.folder import CONFIG
+from koelmo.training.checkpoint import Checkpoint, Progress
+from koelmo.training.corpus import Corpus
+from koelmo.training.export import export_checkpoint
+from koelmo.training.hardware import Hardware
+from koelmo.training.out_folder import CHECKPOINT, CORPUS, RUN
+from koelmo.training.recipe import Budget
+from koelmo.training.start import fresh_start
+from koelmo.training.trainer import Trainer
+
+
+def trial(
+    prepared: Path, name: str, budget: Budget, *, shuffled_table: bool = False, **changes: object
+) -> Path:
+    """Returns the trial's model folder. One that is there already is not trained again."""
+    if not ((out := SCRATCH / name.replace(" ", "-")) / CONFIG).exists():
+        full = Checkpoint.load(prepared / RUN / CHECKPOINT)
+        recipe = full.history.recipe.model_copy(update=changes)
+        history = full.history.model_copy(
+            update={"recipe": recipe, "budget": budget, "progress": Progress()}
+        )
+        corpus = Corpus(prepared / RUN / CORPUS, full.tokenizer)
+        table = full.network.encoder.table.numpy()
+        if shuffled_table:
+            np.random.default_rng(0).shuffle(table[2:])
+        state = fresh_start(corpus, history, table)
+        (out / RUN).mkdir(parents=True, exist_ok=True)
+        with (hardware := Hardware.choose("cpu", "auto", threads=1)).in_use():
+            Trainer(state, corpus, hardware).run(out / RUN, checkpoint_seconds=600)
+        export_checkpoint(state, out, None)
+    return out
