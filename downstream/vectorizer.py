@@ -79,10 +79,12 @@ class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return np.array(self._names, dtype=object)
 
     def _poolings(self) -> list[Pooling]:
-        poolings = [self.pooling] if isinstance(self.pooling, str) else list(self.pooling)
+        poolings: list[Any] = (
+            [self.pooling] if isinstance(self.pooling, str) else list(self.pooling)
+        )
         for pooling in poolings or [""]:
             check_choice("pooling", pooling, Pooling)
-        return poolings  # type: ignore[return-value]
+        return poolings
 
     def _vectors(self, texts: list[str]) -> Floats:
         embedder = embedder_for(self._model, self.device, self.threads)

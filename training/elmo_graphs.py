@@ -8,7 +8,7 @@ import onnx
 from koelmo.model.config import DIRECTIONS, Direction, ElmoConfig
 from koelmo.model.folder import ENCODER_GRAPH, POOLING_GRAPH, layer_graph
 from koelmo.training.graph_builder import END, INT32, INT64, GraphBuilder, Shape
-from koelmo.training.graphs import highways, pooling_graph, windows
+from koelmo.training.graphs import highways, in_reading_order, pooling_graph, windows
 
 
 def elmo_graphs(config: ElmoConfig, weights: bytes) -> dict[str, bytes]:
@@ -51,24 +51,24 @@ def _layer(config: ElmoConfig, weights: bytes, direction: Direction, layer: int)
         "Concat", g.weight(f"{module}.start_cell"), g.weight(f"{module}.start_output"), axis=1
     )
     state = g.op("Add", g.op("Squeeze", g.input("state", state_shape), [0]), start)
-    lengths = g.op("Cast", g.input("lengths", ["batch"], INT32), to=INT64)
-
-    def in_order(sequence: str) -> str:
-        # Padding stays at the end, so no step of the loop needs a mask.
-        if direction == "forward":
-            return sequence
-        return g.op("ReverseSequence", sequence, lengths, time_axis=0, batch_axis=1)
+    lengths = g.input("lengths", ["batch"], INT32)
 
     forget_bias = np.repeat(np.array([0, 0, 1, 0], np.float32), config.hidden)
     bias = g.op("Add", g.weight(f"{module}.from_input.bias"), forget_bias)
-    from_input = g.op("Add", g.op("MatMul", in_order(x), g.matrix(f"{module}.from_input")), bias)
+    from_input = g.op(
+        "Add",
+        g.op(
+            "MatMul", in_reading_order(g, x, lengths, direction), g.matrix(f"{module}.from_input")
+        ),
+        bias,
+    )
     step = _step(
         config, weights, g.matrix(f"{module}.from_output"), g.matrix(f"{module}.projection")
     )
     cell, output = g.slice(state, 1, 0, config.hidden), g.slice(state, 1, config.hidden, END)
     cell, output, y = g.ops("Scan", 3, cell, output, from_input, body=step, num_scan_inputs=1)
 
-    y = in_order(y)
+    y = in_reading_order(g, y, lengths, direction)
     if config.skip_connections and layer > 1:
         y = g.op("Add", y, x)
     next_state = g.op("Unsqueeze", g.op("Sub", g.op("Concat", cell, output, axis=1), start), [0])

@@ -83,6 +83,16 @@ def highways(g: GraphBuilder, x: str, count: int) -> str:
     return x
 
 
+def in_reading_order(g: GraphBuilder, x: str, lengths: str, direction: Direction) -> str:
+    """Or back again. Padding stays at the end, where it can change nothing.
+
+    The cells' own `direction="reverse"` is not used: CUDA's kernel reverses the padding too.
+    """
+    if direction == "forward":
+        return x
+    return g.op("ReverseSequence", x, g.op("Cast", lengths, to=INT64), time_axis=0, batch_axis=1)
+
+
 def _unit(g: GraphBuilder, x: str) -> str:
     return g.op("Div", x, g.op("Max", g.op("ReduceL2", x, [-1]), 1e-12))
 
@@ -124,7 +134,7 @@ def _layer(
     states, *final = g.ops(
         operator,
         1 + state_count,
-        x,
+        in_reading_order(g, x, lengths, direction),
         from_input,
         from_state,
         g.op("Concat", gates("bias_ih"), gates("bias_hh"), axis=1),
@@ -132,10 +142,9 @@ def _layer(
         *(g.slice(state, 0, k, k + 1) for k in range(state_count)),
         *more,
         hidden_size=config.hidden,
-        direction="forward" if direction == "forward" else "reverse",
         **({"linear_before_reset": 1} if config.cell == "gru" else {}),
     )
-    states = g.op("Squeeze", states, [1])
+    states = in_reading_order(g, g.op("Squeeze", states, [1]), lengths, direction)
     if config.hidden != config.width:
         states = g.linear(states, f"{module}.projection")
     carried = g.op("Mul", x, g.weight(f"{module}.carry"))

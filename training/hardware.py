@@ -67,5 +67,5 @@ class Hardware:
 
 def _has_fast_bfloat16(cuda: bool) -> bool:
     if cuda:
-        return torch.cuda.is_bf16_supported(including_emulation=False)
+        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
     return bool(torch.cpu._is_avx512_bf16_supported())

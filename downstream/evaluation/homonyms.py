@@ -70,7 +70,7 @@ class Homonyms:
                 yield Score.of("word identity", encoder.name, view, kept)
 
     def by_word(self, vectors: Floats) -> NDArray[np.float64]:
-        vectors, scores = unit(vectors.astype(np.float64)), []  # type: ignore[arg-type]
+        vectors, scores = unit(vectors.astype(np.float64)), []
         for senses in self.words:
             by_sense = []
             for rows in (rows for rows in senses if len(rows) > 1):

@@ -72,7 +72,10 @@ class ProjectedStack(nn.Module):
         self, x: Tensor, states: list[State] | None = None
     ) -> tuple[list[Tensor], list[State]]:
         """(time, batch, width) in this stack's reading order, to each layer and its last state."""
-        states = states or [(layer.start_cell, layer.start_output) for layer in self.layers]
+        states = states or [
+            (layer.get_buffer("start_cell"), layer.get_buffer("start_output"))
+            for layer in self.layers
+        ]
         outputs: list[Tensor] = []
         last_states = []
         for layer, state in zip(self.layers, states, strict=True):

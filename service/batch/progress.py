@@ -38,7 +38,7 @@ class Progress:
             refresh=False,
         )
         self._bar.update(cost)
-        to_come = estimate * (1 - self._bar.n / self._bar.total)
+        to_come = estimate * (1 - self._bar.n / self._survey.cost)
         if is_first and to_come > (free := shutil.disk_usage(self._folder).free):
             logger.warning(
                 "About %s is still to be written, and the disk has %s free. "

@@ -4,8 +4,10 @@ import os
 import shutil
 import subprocess
 import sys
+from pathlib import Path
 
 import numpy as np
+import onnxruntime
 import pytest
 import safetensors.numpy
 
@@ -92,6 +94,27 @@ def test_bound_inputs_and_outputs_give_the_same_vectors(tiny, monkeypatch):
                 e.embed_pooled(texts, pooling=pooling, **options) for e in (bound, plain)
             )
             np.testing.assert_allclose(ours, theirs, atol=1e-4)
+
+
+def test_every_recurrent_layer_runs_on_the_chosen_device(tiny, tmp_path, monkeypatch, request):
+    chosen, sessions = request.config.getoption("--device"), []
+
+    class Profiled(onnxruntime.InferenceSession):
+        def __init__(self, graph, options, *more, **named):
+            options.enable_profiling = True
+            options.profile_file_prefix = str(tmp_path / str(len(sessions)))
+            super().__init__(graph, options, *more, **named)
+            sessions.append(self)
+
+    monkeypatch.setattr(onnxruntime, "InferenceSession", Profiled)
+    Embedder.load(tiny, chosen)
+    events = [
+        e.get("args", {})
+        for s in sessions
+        for e in json.loads(Path(s.end_profiling()).read_bytes())
+    ]
+    providers = [event["provider"] for event in events if event.get("op_name") == "LSTM"]
+    assert providers == [f"{chosen.upper()}ExecutionProvider"] * 4
 
 
 def test_int8_is_close_to_float32_and_refuses_what_it_cannot_run(tiny, embedder, imported):
