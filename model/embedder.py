@@ -230,10 +230,9 @@ def tokenizer_of(embedder: Embedder) -> Tokenizer | ElmoWords:
     return embedder._runtime.tokenizer
 
 
-def stack_states(
-    embedder: Embedder, tokens: Tokens, directions: Sequence[Direction] = DIRECTIONS
-) -> list[Halves]:
-    """Layer 0 and the stacks' layers, each half (tokens, width), for code that looks inside."""
-    runtime = embedder._runtime
-    layers = runtime.run([tokens], range(runtime.config.depth + 1), directions)
-    return [{direction: half[:, 0] for direction, half in layer.items()} for layer in layers]
+def layer_states(
+    embedder: Embedder, tokens: Tokens, layer: int, directions: Sequence[Direction] = DIRECTIONS
+) -> Halves:
+    """Each half as (tokens, width), for code that looks inside."""
+    [halves] = embedder._runtime.run([tokens], [layer], directions)
+    return {direction: half[:, 0] for direction, half in halves.items()}

@@ -4,7 +4,7 @@ import numpy as np
 import safetensors.numpy
 
 from koelmo.model.config import DIRECTIONS, Direction, NetworkConfig
-from koelmo.model.embedder import Embedder, stack_states, tokenizer_of
+from koelmo.model.embedder import Embedder, layer_states, tokenizer_of
 from koelmo.model.errors import ModelError
 from koelmo.model.folder import WEIGHTS, ModelFolder
 from koelmo.model.stage import Floats
@@ -26,7 +26,7 @@ class Gates:
     def along(self, text: str, layer: int) -> dict[Direction, Floats]:
         """Each direction's (gates, tokens, cells) in the text's order. `layer` counts from 1."""
         tokens = tokenizer_of(self._embedder).split(text)
-        below = stack_states(self._embedder, tokens)[layer - 1]
+        below = layer_states(self._embedder, tokens, layer - 1)
         spaces = np.array([0, *tokens.starts_word[1:], 0], np.float32)[:, None]
         gates = {}
         for direction, crossed, order in zip(

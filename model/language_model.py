@@ -6,13 +6,14 @@ import numpy as np
 import safetensors.numpy
 
 from koelmo.model.config import DIRECTIONS, Direction
-from koelmo.model.embedder import Embedder, stack_states, tokenizer_of
+from koelmo.model.embedder import Embedder, layer_states, tokenizer_of
 from koelmo.model.errors import ModelError
 from koelmo.model.folder import HEADS, WEIGHTS, ModelFolder
 from koelmo.model.stage import Floats
 from koelmo.model.tokenizer import EDGE_ID, RESERVED_PIECES, UNKNOWN_ID, Tokenizer, Tokens
 
 _ROWS_AT_ONCE = 256
+_SUBJECT_WEIGHT = 10.0
 _TOKENS_REMEMBERED = 96  # the longest sentence that training sees
 
 
@@ -26,6 +27,7 @@ class LanguageModel:
                 f"{folder.manifest.id} has no language-model heads, so it cannot predict words"
             )
         self._embedder, self._tokenizer = embedder, tokenizer
+        self._depth = folder.manifest.network.depth
         stored = safetensors.numpy.load(folder.read(HEADS))
         self._heads = {name: value.astype(np.float32) for name, value in stored.items()}
         table = safetensors.numpy.load(folder.read(WEIGHTS))["encoder.table"].astype(np.float32)
@@ -38,7 +40,7 @@ class LanguageModel:
         tokens = self._tokenizer.split(text)
         ids = [EDGE_ID, *map(self._tokenizer.piece_id, tokens.spellings), EDGE_ID]
         result = np.zeros((2, len(ids) - 2), np.float32)
-        states = stack_states(self._embedder, tokens)[-1] if tokens.spellings else {}
+        states = layer_states(self._embedder, tokens, self._depth) if tokens.spellings else {}
         for row, direction, wanted in zip(result, DIRECTIONS, (ids[2:], ids[:-2]), strict=True):
             for at in range(0, len(wanted), _ROWS_AT_ONCE):
                 part = slice(at, at + _ROWS_AT_ONCE)
@@ -49,7 +51,8 @@ class LanguageModel:
     def substitutes(self, text: str, index: int, count: int) -> list[tuple[str, float]]:
         """The likeliest pieces in place of the token at `index`, which is itself unseen."""
         tokens = self._tokenizer.split(text)
-        states = stack_states(self._embedder, tokens)[-1]
+        tokens.spellings[index] = RESERVED_PIECES[UNKNOWN_ID]
+        states = layer_states(self._embedder, tokens, self._depth)
         # Each direction's logits include a piece's own frequency, which must count only once.
         logits = self._heads["bias"].copy()
         neighbours: dict[Direction, int] = {"forward": index - 1, "backward": index + 1}
@@ -58,6 +61,7 @@ class LanguageModel:
                 logits += (
                     self._logits(direction, states[direction][neighbour]) - self._heads["bias"]
                 )
+        logits += _SUBJECT_WEIGHT * self._fit_with_subject(tokens, index)
         logits[: len(RESERVED_PIECES)] = -np.inf
         chances = np.exp(_log_softmax(logits))
         return [
@@ -72,7 +76,7 @@ class LanguageModel:
         spellings, starts_word = tokens.spellings, tokens.starts_word
         while True:
             recent = Tokens(spellings[-_TOKENS_REMEMBERED:], [], starts_word[-_TOKENS_REMEMBERED:])
-            state = stack_states(self._embedder, recent, ["forward"])[-1]["forward"][-1]
+            state = layer_states(self._embedder, recent, self._depth, ["forward"])["forward"][-1]
             logits = self._logits("forward", state)
             logits[UNKNOWN_ID] = -np.inf
             piece = int((logits + temperature * rng.gumbel(size=len(logits))).argmax())
@@ -82,6 +86,15 @@ class LanguageModel:
             spellings.append(self._tokenizer.pieces[piece])
             starts_word.append(bool(space + temperature * rng.logistic() > 0))
             yield " " * starts_word[-1] + spellings[-1]
+
+    def _fit_with_subject(self, tokens: Tokens, index: int) -> Floats:
+        """Each word's cosine with the joint layer's cloze guess. The stacks know mostly grammar."""
+        joint = layer_states(self._embedder, tokens, self._depth + 1)
+        guess = (joint["forward"] + joint["backward"])[index, : self._vectors.shape[1]]
+        fit: Floats = self._vectors @ guess
+        fit[: len(self._heads["adjustment"])] -= self._heads["adjustment"] @ guess
+        fit[list(map(self._tokenizer.piece_id, tokens.spellings))] = 0  # a copy says nothing
+        return fit / max(float(np.linalg.norm(guess)), 1e-12)
 
     def _query(self, name: str, states: Floats) -> Floats:
         query: Floats = (

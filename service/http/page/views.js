@@ -19,7 +19,7 @@ function shaded(value, low, high) {
   const depth = Math.min(Math.max((value - low) / (high - low), 0), 1);
   const cell = element("td", {}, value.toFixed(2));
   cell.style.background = `hsl(217 80% ${97 - 62 * depth}%)`;
-  cell.style.color = depth > 0.7 ? "white" : "black";
+  cell.style.color = depth > 0.66 ? "white" : "black";
   return cell;
 }
 
