@@ -1,5 +1,6 @@
 """A label for each text, from labelled examples."""
 
+import logging
 import warnings
 from collections.abc import Iterable
 from dataclasses import dataclass
@@ -20,6 +21,8 @@ from koelmo.model.device import DeviceChoice
 from koelmo.model.folder import ModelCopy
 from koelmo.model.stage import Floats
 from koelmo.model.validation import checked_texts
+
+logger = logging.getLogger(__name__)
 
 Label = str | int | float | bool
 _FEATURES: dict[str, Any] = {"layer": "all", "merge": "sum", "poolings": ["max", "mean"]}
@@ -57,6 +60,8 @@ class TextClassifier:
 
     def fit(self, texts: Iterable[str], labels: Iterable[Label]) -> Self:
         texts, self.labels, classes = _examples(texts, labels)
+        if lone := [self.labels[n] for n in np.flatnonzero(np.bincount(classes) == 1)]:
+            logger.warning("Only one example has the label %s", ", ".join(map(repr, lone[:10])))
         self._model = self._tuned(texts, classes)
         self._linear = Linear.fit(
             self._dense(self._model, texts), texts, classes, ngrams=self._ngrams

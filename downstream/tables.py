@@ -1,12 +1,17 @@
 """Texts and labels from a user's table."""
 
+import logging
+import re
 import unicodedata
+from collections import Counter
 from pathlib import Path
 
 from koelmo.downstream.errors import TaskError
 from koelmo.formats.errors import FileError
 from koelmo.formats.rows import Reading, as_text, label_column, text_column
 from koelmo.formats.tables import filled_rows, read_rows
+
+logger = logging.getLogger(__name__)
 
 
 def read_labelled(
@@ -22,7 +27,18 @@ def read_labelled(
         labels.append(unicodedata.normalize("NFC", name.strip()))
     if not texts:
         raise TaskError(f"{path}: holds no labelled text")
-    return texts, labels
+    return texts, _spelt_alike(path, labels)
+
+
+def _spelt_alike(path: Path, labels: list[str]) -> list[str]:
+    """Labels typed as Yes and yes, or as 1 and 1.0, take their commonest spelling."""
+    counts, usual, spelling = Counter(labels), dict[str, str](), {}
+    for label, _ in counts.most_common():
+        key = re.sub(r"^(-?\d+)\.0+$", r"\1", unicodedata.normalize("NFKC", label).casefold())
+        spelling[label] = usual.setdefault(key, label)
+        if spelling[label] != label:
+            logger.warning("%s: the label %r is read as %r", path, label, spelling[label])
+    return [spelling[label] for label in labels]
 
 
 def read_texts(path: Path, column: str | None, reading: Reading) -> list[str]:

@@ -1,5 +1,6 @@
 """Ways to run koelmo as a user does."""
 
+import errno
 import os
 import socket
 import subprocess
@@ -7,6 +8,7 @@ import sys
 import time
 from contextlib import contextmanager
 from pathlib import Path
+from unittest.mock import patch
 
 import httpx
 import pytest
@@ -39,6 +41,19 @@ def wait_until(condition, seconds=90):
     while not condition():
         assert time.monotonic() < deadline, "waited too long"
         time.sleep(0.02)
+
+
+@contextmanager
+def disk_with_room_for(writes):
+    room, fsync = iter(range(writes)), os.fsync
+
+    def filling(descriptor):
+        if next(room, None) is None:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+        fsync(descriptor)
+
+    with patch.object(os, "fsync", filling):
+        yield
 
 
 def free_port():

@@ -9,6 +9,7 @@ from hypothesis import strategies as st
 
 from koelmo.downstream import SenseLabeller, Tagger, TaskError, TextClassifier, group_senses
 from koelmo.downstream.spans import Span
+from koelmo.downstream.tables import read_labelled
 from koelmo.downstream.tag_scheme import TagScheme
 from tests.samples import MONEY, conllu, labelled, write_lines
 
@@ -54,6 +55,13 @@ def test_cross_validation_is_not_fooled_by_repeated_texts(tiny):
 def test_bad_labels_are_named(tiny, labels, message):
     with pytest.raises(TaskError, match=message):
         TextClassifier(tiny).fit(["가", "나"], labels)
+
+
+def test_labels_typed_another_way_are_one_label(tmp_path, caplog):
+    typed = ["Yes", "yes ", "yes", "1", "1.0", "1.5", "1.50"]
+    table = write_lines(tmp_path / "a.csv", ["text,label", *(f"가,{label}" for label in typed)])
+    assert read_labelled(table)[1] == ["yes"] * 3 + ["1", "1", "1.5", "1.50"]
+    assert "'Yes' is read as 'yes'" in caplog.text
 
 
 def test_a_saved_task_is_guarded(tiny, tmp_path):

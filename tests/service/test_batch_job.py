@@ -1,4 +1,3 @@
-import errno
 import json
 import os
 import subprocess
@@ -12,7 +11,7 @@ from numpy.testing import assert_allclose
 
 from koelmo.model import Embedder
 from koelmo.service.batch import work
-from tests.running import KOELMO, koelmo, start, wait_until
+from tests.running import KOELMO, disk_with_room_for, koelmo, start, wait_until
 from tests.samples import conllu, sentences, write_lines
 
 LINES = ["그는 은행에 갔다", "", "/", ".", "그는 은행에 갔다", "   ", "🙂 배"]
@@ -131,17 +130,9 @@ def test_an_output_is_never_overwritten_unasked(embed, tmp_path):
     assert len(rows_of("out.parquet")) == len(LINES)
 
 
-def on_a_disk_that_fills(monkeypatch, writes, job):
+def on_a_disk_that_fills(writes, job):
     """Says whether the job ran out of room."""
-    room, fsync = iter(range(writes)), os.fsync
-
-    def filling(descriptor):
-        if next(room, None) is None:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        fsync(descriptor)
-
-    with monkeypatch.context() as patched:
-        patched.setattr(os, "fsync", filling)
+    with disk_with_room_for(writes):
         try:
             job()
         except SystemExit as failure:
@@ -155,7 +146,7 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(embed, tmp_path, monkeypat
     embed("in.txt", f"whole-{output}", *flags)
     for writes in range(100):
         out = tmp_path / f"{writes}-{output}"
-        if not on_a_disk_that_fills(monkeypatch, writes, lambda: embed("in.txt", out, *flags)):  # noqa: B023
+        if not on_a_disk_that_fills(writes, lambda: embed("in.txt", out, *flags)):  # noqa: B023
             break
         assert not out.exists()
         embed("in.txt", out, *flags, "--resume")
@@ -163,8 +154,8 @@ def test_a_disk_that_fills_at_any_write_loses_nothing(embed, tmp_path, monkeypat
     assert 4 < writes < 99
 
 
-def test_a_resume_refuses_any_change(embed, tmp_path, monkeypatch, imported):
-    assert on_a_disk_that_fills(monkeypatch, 2, lambda: embed("in.txt", "out.parquet"))
+def test_a_resume_refuses_any_change(embed, tmp_path, imported):
+    assert on_a_disk_that_fills(2, lambda: embed("in.txt", "out.parquet"))
     with pytest.raises(SystemExit, match="Pass --resume"):
         embed("in.txt", "out.parquet")
     with pytest.raises(SystemExit, match="the merge changed"):

@@ -1,6 +1,4 @@
-import errno
 import logging
-import os
 import subprocess
 import sys
 from dataclasses import replace
@@ -19,7 +17,7 @@ from koelmo.training.objective import Objective
 from koelmo.training.plan import Request
 from koelmo.training.recipe import Budget
 from koelmo.training.run import train
-from tests.running import free_port, koelmo, start, wait_until
+from tests.running import disk_with_room_for, free_port, koelmo, start, wait_until
 from tests.samples import sentences, write_lines
 
 CHECKPOINT = "run/checkpoint.safetensors"
@@ -64,20 +62,11 @@ def test_a_killed_run_resumes_to_the_weights_of_an_unbroken_one(continuing, tmp_
     assert torch.equal(weights(out), weights(tmp_path / "whole"))
 
 
-def test_a_full_disk_is_named_and_the_run_resumes_exactly(continuing, tmp_path, monkeypatch):
+def test_a_full_disk_is_named_and_the_run_resumes_exactly(continuing, tmp_path):
     command = [*continuing, "--checkpoint-seconds", 0, "--out"]
     koelmo(*command, tmp_path / "whole")
-    room, fsync = iter(range(20)), os.fsync
-
-    def filling(descriptor):
-        if next(room, None) is None:
-            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
-        fsync(descriptor)
-
-    with monkeypatch.context() as patched:
-        patched.setattr(os, "fsync", filling)
-        with pytest.raises(SystemExit, match=r"No space left.*--resume"):
-            koelmo(*command, tmp_path / "cut")
+    with disk_with_room_for(20), pytest.raises(SystemExit, match=r"No space left.*--resume"):
+        koelmo(*command, tmp_path / "cut")
     assert 0 < progress(tmp_path / "cut").epochs < 1
     koelmo(*command, tmp_path / "cut", "--resume")
     assert torch.equal(weights(tmp_path / "cut"), weights(tmp_path / "whole"))
