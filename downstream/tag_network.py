@@ -26,7 +26,7 @@ class TagNetwork(nn.Module):
         self.clues = nn.EmbeddingBag(BUCKETS, _READ // 4, mode="sum")
         self.from_clues = nn.Linear(_READ // 4, _HIDDEN, bias=False)
         self.output = nn.Linear(_HIDDEN, tags)
-        nn.init.normal_(self.clues.weight, std=0.01)
+        nn.init.zeros_(self.clues.weight)  # a clue that fitting never met says nothing
 
     def forward(self, texts: Sequence[Steps]) -> Tensor:
         """Logits for all the texts' steps, end to end."""
