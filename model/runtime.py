@@ -64,7 +64,7 @@ class Runtime:
         self.pools = Stage.binds(device)  # on the host, numpy does as well
         if self.pools:
             self._pooling = stage(POOLING_GRAPH)
-        self._cache = TokenCache(self._encode, self._encode(["."]).shape[1], _CACHED_TOKENS)
+        self._cache = TokenCache(self._encode(["."]).shape[1], _CACHED_TOKENS)
 
         warm_up = self.run([self.tokenizer.split("시작 start")], [config.top_layer], DIRECTIONS)
         if not all(np.isfinite(half).all() for half in warm_up[0].values()):
@@ -90,7 +90,7 @@ class Runtime:
         row_of = {spelling: row for row, spelling in enumerate(dict.fromkeys(spellings))}
         rows = np.full(real.shape, -1)
         rows.T[real.T] = list(map(row_of.__getitem__, spellings))
-        distinct = self._cache.vectors(list(row_of))
+        distinct = self._cache.vectors(list(row_of), self._encode)
         tokens = distinct[rows, : config.width]
 
         spaces = np.zeros((len(real) + 1, len(texts), 1), np.float32)  # before each token

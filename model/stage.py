@@ -15,6 +15,8 @@ Value = Any  # a numpy array, or an OrtValue that stays on the device from stage
 
 # TF32 is on by default, and would let a text's vectors move by more than 1e-4 with its batch.
 _CUDA_OPTIONS = {"use_tf32": "0"}
+# Its CPU kernel takes seven times as long as the Add and LayerNormalization that it replaces.
+_SLOWER_FUSIONS = ["SkipLayerNormFusion"]
 
 
 class Stage:
@@ -29,7 +31,7 @@ class Stage:
             [(CUDA_PROVIDER, _CUDA_OPTIONS)] if device == "cuda" else ["CPUExecutionProvider"]
         )
         self._session = onnxruntime.InferenceSession(
-            graph, options, providers, enable_fallback=False
+            graph, options, providers, enable_fallback=False, disabled_optimizers=_SLOWER_FUSIONS
         )
         if device == "cuda" and CUDA_PROVIDER not in self._session.get_providers():
             raise DeviceError("its libraries did not load. The gpu extra installs them.")

@@ -9,13 +9,14 @@ from koelmo.model.stage import Floats
 
 
 class TokenCache:
-    def __init__(self, encode: Callable[[Sequence[str]], Floats], dim: int, capacity: int) -> None:
-        self._encode = encode
+    def __init__(self, dim: int, capacity: int) -> None:
         self._vectors = np.empty((capacity, dim), np.float32)
         self._slots: dict[str, int] = {}
         self._lock = threading.Lock()
 
-    def vectors(self, spellings: Sequence[str]) -> Floats:
+    def vectors(
+        self, spellings: Sequence[str], encode: Callable[[Sequence[str]], Floats]
+    ) -> Floats:
         """A row for each of these distinct spellings, and a last row of zeros for padding."""
         with self._lock:
             slots = [self._slots.get(spelling, -1) for spelling in spellings]
@@ -24,7 +25,7 @@ class TokenCache:
         missing = [row for row, slot in enumerate(slots) if slot < 0]
         if missing:
             new = [spellings[row] for row in missing]
-            vectors[missing] = encoded = self._encode(new)
+            vectors[missing] = encoded = encode(new)
             self._store(new, encoded)
         return vectors
 

@@ -9,7 +9,7 @@ import re
 import unicodedata
 from collections.abc import Sequence
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import lru_cache, partial
 from itertools import accumulate
 
 import numpy as np
@@ -58,9 +58,9 @@ def spans_when_joined(given: Sequence[str]) -> list[tuple[int, int]]:
 class Tokenizer:
     def __init__(self, unigram: tokenizers.Tokenizer) -> None:
         self._unigram = unigram
-        self._model = unigram.model
         self._ids = {piece: id_ for piece, id_ in unigram.get_vocab().items() if piece[0] != " "}
         self.pieces = sorted(self._ids, key=self._ids.__getitem__)
+        self._split_word = partial(_split_word, unigram.model)
         self._split_short_word = lru_cache(_CACHED_WORDS)(self._split_word)
 
     @classmethod
@@ -108,29 +108,31 @@ class Tokenizer:
                 first = False
         return tokens
 
-    def _split_word(self, word: str) -> list[Piece]:
-        if _ONE_CODE_POINT_EACH.fullmatch(word):
-            return self._split_composed(word)
 
-        spans = [match.span() for match in _CHARACTER.finditer(word)]
-        # A word with nothing visible still gets tokens, so that every word has a vector.
-        spans = spans or [(at, at + 1) for at in range(len(word))]
-        characters = [unicodedata.normalize("NFC", word[start:end]) for start, end in spans]
-        cuts = {end for _, _, end in self._split_composed("".join(characters))}
-        pieces, first = [], 0
-        for last, end in enumerate(accumulate(map(len, characters))):
-            if end in cuts:  # a cut inside a character is passed over
-                spelling = "".join(characters[first : last + 1])
-                pieces.append((spelling, spans[first][0], spans[last][1]))
-                first = last + 1
-        return pieces
+def _split_word(model: models.Model, word: str) -> list[Piece]:
+    if _ONE_CODE_POINT_EACH.fullmatch(word):
+        return _split_composed(model, word)
 
-    def _split_composed(self, word: str) -> list[Piece]:
-        pieces, start = [], 0
-        for token in self._model.tokenize(" " + word):
-            value = token.value.lstrip(" ")
-            # The model joins neighbouring unknown characters; each should be a token of its own.
-            for spelling in value if token.id == UNKNOWN_ID else (value,):
-                pieces.append((spelling, start, start + len(spelling)))
-                start += len(spelling)
-        return pieces
+    spans = [match.span() for match in _CHARACTER.finditer(word)]
+    # A word with nothing visible still gets tokens, so that every word has a vector.
+    spans = spans or [(at, at + 1) for at in range(len(word))]
+    characters = [unicodedata.normalize("NFC", word[start:end]) for start, end in spans]
+    cuts = {end for _, _, end in _split_composed(model, "".join(characters))}
+    pieces, first = [], 0
+    for last, end in enumerate(accumulate(map(len, characters))):
+        if end in cuts:  # a cut inside a character is passed over
+            spelling = "".join(characters[first : last + 1])
+            pieces.append((spelling, spans[first][0], spans[last][1]))
+            first = last + 1
+    return pieces
+
+
+def _split_composed(model: models.Model, word: str) -> list[Piece]:
+    pieces, start = [], 0
+    for token in model.tokenize(" " + word):
+        value = token.value.lstrip(" ")
+        # The model joins neighbouring unknown characters; each should be a token of its own.
+        for spelling in value if token.id == UNKNOWN_ID else (value,):
+            pieces.append((spelling, start, start + len(spelling)))
+            start += len(spelling)
+    return pieces

@@ -161,7 +161,7 @@ def test_batches_hold_each_text_once_within_the_budget(lengths, budget):
 
 @given(st.lists(st.lists(st.integers(1, 12), unique=True, min_size=1)))
 def test_a_full_cache_stays_right_and_bounded(calls):
-    cache = TokenCache(lambda words: np.array(words, np.float32)[:, None], dim=1, capacity=5)
+    cache = TokenCache(dim=1, capacity=5)
     for numbers in calls:
         assert cache.vectors(list(map(str, numbers)))[:, 0].tolist() == [*numbers, 0]
         assert len(cache._slots) <= 5

@@ -4,6 +4,7 @@ import os
 import shutil
 import subprocess
 import sys
+import weakref
 from pathlib import Path
 
 import numpy as np
@@ -145,3 +146,11 @@ from koelmo.downstream import TextClassifier
 TextClassifier({str(tiny)!r}).fit(["좋다", "싫다"], [1, 0])
 print("torch" in sys.modules)"""
     assert python(code) == "False"
+
+
+def test_a_dropped_embedder_frees_its_memory_at_once(tiny):
+    embedder = Embedder.load(tiny, "cpu")
+    embedder.embed(["그는 은행에 갔다"])
+    parts = [weakref.ref(embedder._runtime), weakref.ref(embedder._runtime.tokenizer)]
+    del embedder
+    assert [part() for part in parts] == [None, None]
