@@ -39,6 +39,7 @@ def fit_classifier(
     ngrams: Annotated[bool, Option(help="Read character n-grams beside the vectors.")] = True,
     fine_tune: Annotated[bool, Option("--fine-tune", help="Train the network too.")] = False,
     folds: Annotated[int, Option(min=0, help="Of the cross-validation. 0 skips it.")] = 5,
+    input_format: flags.Format = None,
     encoding: flags.Encoding = None,
     sheet: flags.Sheet = None,
     no_header: flags.NoHeader = False,
@@ -49,7 +50,7 @@ def fit_classifier(
     """Fit a classifier, save it, and show its cross-validated scores beside TF-IDF's."""
     check_writable(out, overwrite=overwrite)
     texts, labels = read_labelled(
-        table, column, label, Reading(None, encoding, not no_header, sheet)
+        table, column, label, Reading(input_format, encoding, not no_header, sheet)
     )
     classifier = downstream.TextClassifier(model, ngrams=ngrams, fine_tune=fine_tune, device=device)
     classifier.fit(texts, labels).save(out, overwrite=overwrite)
@@ -96,6 +97,7 @@ def fit_senses(
     out: Out,
     column: flags.Column = None,
     label: flags.Label = None,
+    input_format: flags.Format = None,
     encoding: flags.Encoding = None,
     sheet: flags.Sheet = None,
     no_header: flags.NoHeader = False,
@@ -105,7 +107,7 @@ def fit_senses(
 ) -> None:
     """Learn a word's senses from a few labelled sentences."""
     examples = defaultdict(list)
-    reading = Reading(None, encoding, not no_header, sheet)
+    reading = Reading(input_format, encoding, not no_header, sheet)
     for text, sense in zip(*read_labelled(table, column, label, reading), strict=True):
         examples[sense].append(text)
     downstream.SenseLabeller(word, model, device=device).fit(examples).save(
@@ -121,6 +123,7 @@ def group(
     groups: Annotated[int | None, Option(min=1, help="Left out, two to six.")] = None,
     show: Annotated[int, Option(min=1, help="Typical sentences for each group.")] = 3,
     column: flags.Column = None,
+    input_format: flags.Format = None,
     encoding: flags.Encoding = None,
     sheet: flags.Sheet = None,
     no_header: flags.NoHeader = False,
@@ -128,7 +131,7 @@ def group(
     device: flags.Device = "auto",
 ) -> None:
     """Group a word's occurrences with no examples, and show typical sentences."""
-    read = read_texts(texts, column, Reading(None, encoding, not no_header, sheet))
+    read = read_texts(texts, column, Reading(input_format, encoding, not no_header, sheet))
     found = downstream.group_senses(word, read, groups, model=model, device=device)
     for number, members in enumerate(found, 1):
         print(f"Group {number}: {len(members):,} occurrence(s)")
@@ -170,13 +173,14 @@ def _add_predict(commands: typer.Typer, results_of: Any) -> None:
         task: Task,
         texts: Texts,
         column: flags.Column = None,
+        input_format: flags.Format = None,
         encoding: flags.Encoding = None,
         sheet: flags.Sheet = None,
         no_header: flags.NoHeader = False,
         device: flags.Device = "auto",
     ) -> None:
         """Print a line of JSON for each row."""
-        read = read_texts(texts, column, Reading(None, encoding, not no_header, sheet))
+        read = read_texts(texts, column, Reading(input_format, encoding, not no_header, sheet))
         model_id, results = results_of(task, read, device)
         for row, (text, result) in enumerate(zip(read, results, strict=True)):
             sys.stdout.buffer.write(

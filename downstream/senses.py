@@ -1,5 +1,6 @@
 """A word's senses: labelled from a few examples, or grouped with none."""
 
+import logging
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass
 from typing import Self
@@ -15,6 +16,8 @@ from koelmo.model.device import DeviceChoice
 from koelmo.model.occurrences import occurrences, word_pattern
 from koelmo.model.stage import Floats
 from koelmo.model.validation import checked_texts
+
+logger = logging.getLogger(__name__)
 
 _MOST_GROUPS = 6
 _SILHOUETTE_SAMPLE = 2000
@@ -150,5 +153,9 @@ def _found(
     for row, embedding in zip(
         rows, (e for part in parts for e in embedder.embed(part)), strict=True
     ):
-        for start, end in occurrences(word, texts[row], embedding, anywhere=anywhere):
+        spans = occurrences(word, texts[row], embedding)
+        if anywhere and not spans:
+            logger.warning("%r is only part of a longer word in %r", word, texts[row])
+            spans = occurrences(word, texts[row], embedding, anywhere=True)
+        for start, end in spans:
             yield Occurrence(row, start, end, texts[row]), sense_vector(embedding, start, end)

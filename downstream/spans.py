@@ -1,13 +1,17 @@
 """Labelled spans of text: what a tagger learns from, and what it finds."""
 
+import re
 import unicodedata
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from koelmo.downstream.errors import TaskError
 from koelmo.formats.tagged import Sentence, bio_sentences, conllu_sentences, is_spelt_out
+from koelmo.model.occurrences import PARTICLES
+
+_BOUND = re.compile(rf"{PARTICLES}|[다고며었았였들]|습니다|[.,?!]")
 
 
 class Span(NamedTuple):
@@ -41,7 +45,20 @@ def read_examples(
                     f"{path}, line {sentence.line}: a word of this sentence has no {tag}"
                 )
     spaced = every_word or not is_spelt_out(sentences)
+    if spaced and not every_word and _are_morphemes(sentences):
+        sentences = list(map(_as_written, sentences))
     return [_example(sentence, spaced, every_word) for sentence in sentences], every_word
+
+
+def _are_morphemes(sentences: list[Sentence]) -> bool:
+    tokens = [unicodedata.normalize("NFC", token) for s in sentences for token in s.tokens]
+    return sum(token in ("은", "는", "을", "를", "에") for token in tokens) > len(tokens) / 50
+
+
+def _as_written(sentence: Sentence) -> Sentence:
+    """A BIO file records no spaces. A tagger that learnt from 민수 는 would stumble on 민수는."""
+    following = (unicodedata.normalize("NFC", token) for token in [*sentence.tokens[1:], "."])
+    return replace(sentence, spaces_after=[not _BOUND.fullmatch(token) for token in following])
 
 
 def _example(sentence: Sentence, spaced: bool, every_word: bool) -> Example:

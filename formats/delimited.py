@@ -47,7 +47,16 @@ def _has_quoting(lines: Callable[[], Iterator[str]]) -> bool:
     quoted, unquoted = (_irregular(split(lines(), "\t")) for split in (_quoted, _unquoted))
     if quoted != unquoted:
         return quoted < unquoted
-    return any('""' in line for line in lines()) or next(lines()).startswith('"')
+
+    # Both readings make a table. A writer's marks are as many as its fields call for.
+    needed = allowed = 0
+    for cell in (cell for record in _quoted(lines(), "\t") for cell in record.cells):
+        if "\t" in cell and "\n" in cell:  # whole rows, between two stray marks
+            return False
+        needed += 2 * (cell.count('"') + any(mark in cell for mark in '"\t\n'))
+        allowed += 2 * ("," in cell)  # Excel's habit
+    found = sum(line.count('"') for line in lines())
+    return needed <= found <= needed + allowed or next(lines()).startswith('"')
 
 
 def _irregular(records: Iterable[Record]) -> int:

@@ -1,17 +1,22 @@
 """Finds a table's header below any title, and the wanted columns in it."""
 
+import logging
 import unicodedata
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from functools import cache
+from itertools import chain, islice, takewhile
 from pathlib import Path
 from typing import Any
 
 from koelmo.formats.errors import FileError
 from koelmo.formats.rows import Column, Row, as_text
 
+logger = logging.getLogger(__name__)
+
 ROWS_SEARCHED = 50
 _NAMES_LISTED = 20
+_TITLE_LINES = 2  # above a table of one column, where they look like its rows
 
 
 @dataclass(frozen=True, slots=True)
@@ -62,13 +67,33 @@ def _why_not(names: Sequence[str], column: Column, found: int) -> str:
 
 
 def find_header(top: Sequence[Record], column: Column) -> Record | None:
-    """The first row that names the column, unless that is a one-cell title above a fuller one."""
-    naming = [record for record in top if _places(list(map(as_text, record.cells)), column)]
-    if len(naming) > 1 and len(naming[0].filled()) == 1 and naming[0].cells[0]:
-        above = [record for record in top if naming[0].line < record.line < naming[1].line]
-        if len(naming[1].filled()) > max((len(r.filled()) for r in above), default=1):
-            return naming[1]
-    return naming[0] if naming else None
+    """The first row that names the column, unless it is part of a title, or of the data."""
+    naming = [at for at, row in enumerate(top) if _places(list(map(as_text, row.cells)), column)]
+    if not naming:
+        return None
+    first, *later = naming
+    if later and _is_title(top[first : later[0]], top[later[0]]):
+        first = later[0]
+    return None if column.name is None and _is_data(top[:first], top[first]) else top[first]
+
+
+def _is_title(block: Sequence[Record], below: Record) -> bool:
+    """Thinner than the row below, and either one cell or set apart by a blank row."""
+    thinner = all(len(record.filled()) < len(below.filled()) for record in block)
+    one_cell = len(block[0].filled()) == 1 and bool(block[0].cells[0])
+    return thinner and (one_cell or not (block[-1].filled() or _holds_number(below)))
+
+
+def _is_data(above: Sequence[Record], record: Record) -> bool:
+    """A cell such as 후기 may be a value. Then rows as full as its own stand above it."""
+    if not _holds_number(record):
+        above = list(takewhile(Record.filled, reversed(above)))
+    as_full = sum(len(other.filled()) >= len(record.filled()) for other in above)
+    return as_full > (_TITLE_LINES if len(record.filled()) == 1 else 0)
+
+
+def _holds_number(record: Record) -> bool:
+    return any(map(str.isdecimal, record.filled()))
 
 
 def fullest(top: Sequence[Record]) -> Record:
@@ -92,11 +117,19 @@ def rows_under_header(
     else:
         names = [str(number + 1) for number in range(len(fullest(top).cells) or 1)]
     places = choose_columns(path, names, columns)
+    if has_header and not _places(names, columns[0]):
+        _warn_of_heading(path, names[0])
+    mostly_whole = 2 * sum(len(record.cells) < len(names) for record in top) <= len(top) + 1
+    last_width = len(names)
 
     for record in chain(top, records):
         cells, fault = record.cells, record.fault
         too_many = any(as_text(cell).strip() for cell in cells[len(names) :])
-        if not fault and (too_many or (len(cells) <= places[0] and record.filled())):
+        too_few = len(cells) <= places[0]
+        # Two short rows that make one whole row are a text with a line break in it.
+        broken = mostly_whole and len(names) > len(cells) == len(names) + 1 - last_width > 1
+        last_width = len(cells)
+        if not fault and (too_many or ((too_few or broken) and record.filled())):
             fault = (
                 f"has {len(cells)} field(s) where the table has {len(names)}. "
                 "A text that holds the separator or a line break needs quotation marks around it."
@@ -105,3 +138,8 @@ def rows_under_header(
             yield Row.empty(record.line, columns, fault)
         else:
             yield Row(record.line, [cells[at] if at < len(cells) else None for at in places])
+
+
+@cache  # a job reads its input more than once
+def _warn_of_heading(path: Path, name: str) -> None:
+    logger.warning("%s: %r is taken as the header. If it is a text, pass --no-header.", path, name)

@@ -1,5 +1,7 @@
 """Any file of texts as rows. The first column that is asked for is the text."""
 
+import json
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -29,12 +31,21 @@ _FORMAT_OF_SUFFIX: dict[str, Format] = {
 }
 SUFFIXES = tuple(suffix + more for suffix in _FORMAT_OF_SUFFIX for more in ("", *COMPRESSIONS))
 _OBJECTS_SEARCHED = 1000
+_LONG_NUMBER = re.compile(r"[0-9]{19}")
 _PARQUET_ROWS_AT_ONCE = 1024
 
 
-def format_of(path: Path, reading: Reading) -> Format:
+def _suffix(path: Path) -> str:
     name = Path(path.name.lower())
-    suffix = Path(name.stem).suffix if name.suffix in COMPRESSIONS else name.suffix
+    return Path(name.stem).suffix if name.suffix in COMPRESSIONS else name.suffix
+
+
+def is_table(path: Path) -> bool:
+    return _FORMAT_OF_SUFFIX.get(_suffix(path), "text") != "text"
+
+
+def format_of(path: Path, reading: Reading) -> Format:
+    suffix = _suffix(path)
     if found := reading.format or _FORMAT_OF_SUFFIX.get(suffix or ".txt"):
         return found
     known = ", ".join(dict.fromkeys(_FORMAT_OF_SUFFIX.values()))
@@ -105,6 +116,8 @@ def _objects(path: Path, columns: Sequence[Column], encoding: str | None) -> Ite
             except orjson.JSONDecodeError as error:
                 yield number, {}, NOT_TEXT if UNDECODABLE in line else f"is not JSON ({error.msg})"
                 continue
+            if _LONG_NUMBER.search(line):  # orjson rounds an integer past 64 bits
+                value = json.loads(line)
             value = {"text": value} if isinstance(value, str) else value
             yield (
                 (number, value, None)

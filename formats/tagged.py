@@ -1,13 +1,13 @@
 """Sentences with their own tokens and tags: CoNLL-U, and BIO files of a token a line."""
 
 import re
-import unicodedata
 from collections.abc import Iterator
 from dataclasses import dataclass
 from itertools import groupby
 from pathlib import Path
 
 import conllu
+import regex
 from conllu.exceptions import ParseException
 
 from koelmo.formats.errors import FileError
@@ -15,6 +15,8 @@ from koelmo.formats.text import NOT_TEXT, UNDECODABLE, marked_lines
 
 _CONLLU_FIELDS = 10
 _BIO_TAG = re.compile(r"O|([BIES])[-_](.+)", re.IGNORECASE)
+_BIO_HEADER = re.compile(r"tag|label|ner|bio|iob|entity|태그|라벨|레이블|개체", re.IGNORECASE)
+_CHARACTER = regex.compile(r"\X")
 # The library accepts a row that has lost fields.
 _CONLLU_ROW = re.compile(r"\d+([-.]\d+)?(\t[^\t]*){9}\s*")
 
@@ -67,7 +69,7 @@ def conllu_sentences(
 def bio_sentences(path: Path, encoding: str | None = None) -> Iterator[Sentence]:
     """The token comes first and the tag last. KLUE's files have a character a line, spaces too."""
     for block in _blocks(path, encoding):
-        tokens, tags, bad = [], [], []
+        rows, tags, bad = [], [], []
         for number, line in block:
             tag = _BIO_TAG.fullmatch((line.split() or [""])[-1]) if len(line) > 2 else None
             if line.startswith(("## ", "-DOCSTART-", "# ")) and not (
@@ -75,22 +77,27 @@ def bio_sentences(path: Path, encoding: str | None = None) -> Iterator[Sentence]
             ):
                 continue
             if tag:
-                token = line.partition("\t")[0] if "\t" in line else line.partition(" ")[0] or " "
-                tokens.append(token)
+                rows.append([field or " " for field in line.split("\t" if "\t" in line else " ")])
                 tags.append(f"{tag[1].upper()}-{tag[2]}" if tag[1] else "O")
-            elif number > 1:  # the first line may be a header
+            elif number > 1 or not _BIO_HEADER.search(line):
                 bad.append(number)
         advice = "is not a token followed by a tag such as B-PER, I-PER or O"
         if faulty := _undecodable(block) or _faulty(bad, advice):
             yield faulty
-        elif tokens:
+        elif rows:
+            tokens = [row[_is_numbered(rows)] for row in rows]
             yield Sentence(block[0][0], tokens, tags, [True] * len(tokens), {})
+
+
+def _is_numbered(rows: list[list[str]]) -> bool:
+    """Whether a column of 1, 2, 3 or 0, 1, 2 stands before the tokens."""
+    first = int(rows[0][0] == "1")
+    return all(len(row) > 2 and row[0] == str(n) for n, row in enumerate(rows, first))
 
 
 def is_spelt_out(sentences: list[Sentence]) -> bool:
     """Whether the tokens are a text's characters, with nothing between them."""
-    composed = (unicodedata.normalize("NFC", token) for s in sentences for token in s.tokens)
-    return all(len(token) <= 1 for token in composed)
+    return all(_CHARACTER.fullmatch(token) for sentence in sentences for token in sentence.tokens)
 
 
 def _blocks(path: Path, encoding: str | None) -> Iterator[Lines]:

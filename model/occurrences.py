@@ -5,9 +5,11 @@ import unicodedata
 
 from koelmo.model.embedding import Embedding
 
-_PARTICLE = re.compile(
-    r"(?:[이가은는을를의에와과도만로]|에서|에게|으로|부터|까지|보다|처럼)[는도]?(?!\w)"
-)
+_AFTER_VOWEL = "[가는를]|[와로][는도]?|였[다고]"
+_AFTER_CONSONANT = "[이은을]|(?:과|으?로)[는도]?"
+_AFTER_EITHER = "[의도만]|(?:에|에서|에게|부터|까지|보다|처럼)[는도]?|입니다|이다|이었다|이라고"
+PARTICLES = "|".join([_AFTER_VOWEL, _AFTER_CONSONANT, _AFTER_EITHER])
+_FIRST_FINAL = "\u11a8"  # the jamo before it are vowels
 
 
 def word_pattern(word: str) -> re.Pattern[str]:
@@ -33,4 +35,11 @@ def occurrences(
 
 
 def _is_before_particle(text: str, at: int) -> bool:
-    return bool(_PARTICLE.match(unicodedata.normalize("NFC", text[at : at + 12])))
+    """It must agree with the word's last sound, so 차이 is not 차 with a particle."""
+    last_sound = unicodedata.normalize("NFD", text[at - 1])[-1]
+    fitting = PARTICLES
+    if "\u1161" <= last_sound <= "\u11ff":
+        fitting = (
+            f"{_AFTER_VOWEL if last_sound < _FIRST_FINAL else _AFTER_CONSONANT}|{_AFTER_EITHER}"
+        )
+    return bool(re.match(rf"(?:{fitting})(?!\w)", unicodedata.normalize("NFC", text[at : at + 16])))

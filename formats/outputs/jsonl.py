@@ -1,5 +1,6 @@
 """JSON Lines: an object a row, each saying which model and options made it."""
 
+import json
 from typing import Any
 
 import orjson
@@ -16,7 +17,8 @@ class JsonLinesWriter(Writer):
     def _line(self, chunk: Chunk, index: int) -> bytes:
         layout = self.layout
         row: dict[str, Any] = {"row": chunk.first_row + index}
-        row |= {name: values[index] for name, values in zip(layout.kept, chunk.kept, strict=True)}
+        for name, values in zip(layout.kept, chunk.kept, strict=True):
+            row[name] = _writable(values[index])
         if not layout.pooled:
             row |= {"tokens": chunk.tokens[index], "offsets": chunk.offsets[index]}
         vectors = chunk.vectors[index].astype(layout.dtype, order="C", copy=False)
@@ -24,3 +26,10 @@ class JsonLinesWriter(Writer):
         if layout.reports_errors:
             row["error"] = chunk.errors[index]
         return orjson.dumps(row | {"koelmo": layout.about}, default=str, option=_OPTIONS)
+
+
+def _writable(value: Any) -> Any:
+    try:
+        return orjson.Fragment(orjson.dumps(value, default=str))
+    except orjson.JSONEncodeError:  # an integer past 64 bits
+        return orjson.Fragment(json.dumps(value, ensure_ascii=False, default=str))

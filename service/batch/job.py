@@ -58,6 +58,7 @@ def run_job(request: Request) -> Survey:
                 "What is done is kept, and --resume goes on from it."
             ) from error
         if request.format == "npy":
+            remove(request.output)  # an old array must never stand under the new record
             write_atomically(sidecar(request.output), json.dumps(job, indent=2).encode())
         if finished.is_dir() or request.output.is_dir():
             remove(request.output)

@@ -136,12 +136,16 @@ def _printable(name: str) -> str:
 def _type_of(values: list[Any]) -> pa.DataType:
     """Text for what no one type holds unchanged: mixed kinds, JSON objects, huge integers."""
     kinds = {type(value) for value in values if value is not None}
-    if dict in kinds or (len(kinds) > 1 and kinds != {int, float}):
+    if any(map(_holds_object, values)) or (len(kinds) > 1 and kinds != {int, float}):
         return pa.string()
     try:
         return pa.array(values).type
     except (pa.ArrowException, OverflowError):
         return pa.string()
+
+
+def _holds_object(value: Any) -> bool:
+    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_object, value)))
 
 
 def _common_type(one: pa.DataType, other: pa.DataType) -> pa.DataType:

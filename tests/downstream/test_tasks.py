@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from koelmo.downstream import SenseLabeller, Tagger, TaskError, TextClassifier, group_senses
-from koelmo.downstream.spans import Span
+from koelmo.downstream.spans import Span, read_examples
 from koelmo.downstream.tables import read_labelled
 from koelmo.downstream.tag_scheme import TagScheme
 from tests.samples import MONEY, conllu, labelled, write_lines
@@ -125,3 +125,15 @@ def test_senses_are_grouped_with_no_examples():
     groups = group_senses("은행", TEXTS)
     senses = [sorted({LABELS[found.row] for found in group}) for group in groups]
     assert sorted(senses) == [["money"], ["nut"]]
+
+
+@pytest.mark.parametrize(
+    ("tokens", "text"),
+    [
+        (["민수", "는", "부산", "에", "산다", "."], "민수는 부산에 산다."),
+        ([*"비 와", "❤️"], "비 와❤️"),
+    ],
+)
+def test_a_bio_file_is_read_as_its_text_was_written(tmp_path, tokens, text):
+    [example], _ = read_examples(write_lines(tmp_path / "a.bio", [f"{t}\tO" for t in tokens]))
+    assert example.text == text

@@ -138,3 +138,43 @@ def test_bio_keeps_a_space_as_a_token(tmp_path):
     lines = ["## 주석", "서\tB-LC", "울\ti-LC", " \tO", "에\tO"]
     [sentence] = bio_sentences(write_lines(tmp_path / "a.tsv", lines))
     assert (sentence.tokens, sentence.tags) == ([*"서울 에"], ["B-LC", "I-LC", "O", "O"])
+
+
+def test_bio_tokens_may_be_numbered_or_have_a_header(tmp_path):
+    lines = ["id\tword\ttag", "1\t민수\tB-PER", "2\t는\tO"]
+    [sentence] = bio_sentences(write_lines(tmp_path / "a.tsv", lines))
+    assert sentence.tokens == ["민수", "는"]
+    [sentence] = bio_sentences(write_lines(tmp_path / "a.tsv", ["민수\tPER", "는\tO"]))
+    assert (sentence.line, "B-PER" in sentence.fault) == (1, True)
+
+
+def test_a_usual_name_in_a_title_or_a_cell_is_no_header(tmp_path):
+    lines = ["분석 자료,,", "내용,상반기,", "", "id,리뷰,유형", "1,좋다,후기", "", "2,싫다,후기"]
+    assert texts_of(write_lines(tmp_path / "a.csv", lines)) == ["좋다", "", "싫다"]
+    with pytest.raises(FileError, match="'질문', '유형'"):
+        texts_of(write_lines(tmp_path / "a.csv", ["질문,유형", "좋네요,후기", "왜요,환불"]))
+
+
+def test_a_lone_unusual_heading_is_pointed_out(tmp_path, caplog):
+    assert texts_of(write_lines(tmp_path / "a.csv", ["의견", "별로다"])) == ["별로다"]
+    assert "--no-header" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("lines", "texts"),
+    [
+        (["text\tn", '"좋다\t1', '끝"\t2', '""응""\t3'], ['"좋다', '끝"', '""응""']),
+        (["text\tn", '"좋다\t1', '끝"\t2', '아 ""응""\t3'], ['"좋다', '끝"', '아 ""응""']),
+        (["text\tn", '"인용"\t1'], ['"인용"']),
+        (["text\tn", '"좋다, 정말"\t1'], ["좋다, 정말"]),
+        (["text", '"좋다', '정말"', "싫다"], ["좋다\n정말", "싫다"]),
+    ],
+)
+def test_a_tsv_is_quoted_only_as_a_writer_would_quote_it(tmp_path, lines, texts):
+    assert texts_of(write_lines(tmp_path / "a.tsv", lines)) == texts
+
+
+def test_an_unquoted_line_break_is_a_fault_and_a_missing_last_field_is_not(tmp_path):
+    lines = ["id,text,label", "1,좋다", "정말,1", "2,싫다,0", "3,그냥", "4,최고,1"]
+    rows = read_rows(write_lines(tmp_path / "a.csv", lines), [text_column(None)], Reading())
+    assert [row.line for row in rows if row.fault] == [3]

@@ -163,5 +163,6 @@ def test_batches_hold_each_text_once_within_the_budget(lengths, budget):
 def test_a_full_cache_stays_right_and_bounded(calls):
     cache = TokenCache(dim=1, capacity=5)
     for numbers in calls:
-        assert cache.vectors(list(map(str, numbers)))[:, 0].tolist() == [*numbers, 0]
+        vectors = cache.vectors(list(map(str, numbers)), lambda new: np.float32(new)[:, None])
+        assert vectors[:, 0].tolist() == [*numbers, 0]
         assert len(cache._slots) <= 5

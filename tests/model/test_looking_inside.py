@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 import torch
 
-from koelmo.model import Embedder, ModelError
+from koelmo.model import Embedder, Embedding, ModelError
 from koelmo.model.folder import ModelFolder
 from koelmo.model.gates import Gates
 from koelmo.model.language_model import LanguageModel
@@ -56,3 +56,11 @@ def test_an_imported_model_says_what_it_lacks(imported, kind, lack):
 def test_a_word_is_not_found_inside_another():
     text = "배우가 선배와 배를 탔다"
     assert occurrences("배", text, Embedder.load().embed([text])[0]) == [(8, 9)]
+
+
+@pytest.mark.parametrize(
+    ("text", "found"), [("차를", True), ("차입니다", True), ("차이", False), ("차이는", False)]
+)
+def test_a_particle_must_agree_with_its_word(text, found):
+    one_token = Embedding([text], [(0, len(text))], np.zeros((1, 2), np.float32))
+    assert bool(occurrences("차", text, one_token)) == found

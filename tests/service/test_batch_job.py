@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+from unittest.mock import patch
 
 import h5py
 import numpy as np
@@ -10,7 +11,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from koelmo.model import Embedder
-from koelmo.service.batch import work
+from koelmo.service.batch import job, work
 from tests.running import KOELMO, disk_with_room_for, koelmo, start, wait_until
 from tests.samples import conllu, sentences, write_lines
 
@@ -183,3 +184,29 @@ def test_a_killed_job_resumes_to_the_result_of_an_unbroken_one(
     embed("in.txt", output, *flags, "--resume")
     assert content(tmp_path / output) == content(tmp_path / f"whole-{output}")
     assert not journal.parent.exists()
+
+
+@pytest.mark.parametrize("output", ["out.parquet", "out.jsonl"])
+def test_kept_json_that_no_column_type_holds_stays_whole(embed, tmp_path, output):
+    given = [
+        {"text": "가", "id": 10**21 + 1, "more": [{}]},
+        {"text": "나", "id": 1, "more": [{"a": 1}]},
+    ]
+    embed(write_lines(tmp_path / "in.jsonl", map(json.dumps, given)), output, "--keep", "id,more")
+    kept = [[row[name] for name in ("id", "more")] for row in rows_of(output)]
+    read_back = [[json.loads(v) if isinstance(v, str) else v for v in row] for row in kept]
+    assert read_back == [[row["id"], row["more"]] for row in given]
+
+
+def test_an_old_array_never_passes_for_the_job_that_replaces_it(embed, tmp_path):
+    embed(write_lines(tmp_path / "old.txt", ["가"]), "out.npy", "--pooling", "mean")
+    write = job.write_atomically
+
+    def then_killed(*arguments):
+        write(*arguments)
+        raise OSError
+
+    with patch.object(job, "write_atomically", then_killed), pytest.raises(SystemExit):
+        embed("in.txt", "out.npy", "--pooling", "mean", "--overwrite")
+    embed("in.txt", "out.npy", "--pooling", "mean", "--resume")
+    assert len(np.load("out.npy")) == len(LINES)
