@@ -40,11 +40,13 @@ def evaluate(
         list[str] | None, Option(help="A Hugging Face encoder's name or folder.")
     ] = None,
     to_json: Annotated[Path | None, Option("--json", help="Also write the scores here.")] = None,
+    overwrite: flags.Overwrite = False,
     model: flags.Model = None,
     device: flags.Device = "auto",
     threads: flags.Threads = None,
 ) -> None:
     """Score a model on labelled files, beside baselines, with 95% intervals."""
+    flags.check_unused(to_json, overwrite=overwrite)
     from koelmo.downstream.evaluation import run
 
     folder = ModelFolder(model)

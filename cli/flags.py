@@ -42,6 +42,11 @@ def as_bad_parameter() -> Iterator[None]:
         raise typer.BadParameter(str(error)) from None
 
 
+def check_unused(path: Path | None, *, overwrite: bool) -> None:
+    if path and path.exists() and not overwrite:
+        raise typer.BadParameter(f"{path} exists. Pass --overwrite to replace it.")
+
+
 def parse_layer(layer: str | None) -> options.Layer:
     if layer is None or layer in get_args(options.LayerName):
         return cast(options.Layer, layer)

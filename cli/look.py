@@ -31,8 +31,9 @@ def compare(
     """Print the cosines between a word's vectors in several sentences."""
     if layer == "all" or not word.strip():
         raise typer.BadParameter("choose one layer" if word.strip() else "the word is empty")
-    if plot and plot.exists() and not overwrite:
-        raise typer.BadParameter(f"{plot} exists. Pass --overwrite to replace it.")
+    if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
+        raise typer.BadParameter("it must end in .png, .svg or .pdf", param_hint="--plot")
+    flags.check_unused(plot, overwrite=overwrite)
     embedder, shown, vectors = Embedder.load(model, device), [], []
     with flags.as_bad_parameter():
         embeddings = embedder.embed(sentences, layer=flags.parse_layer(layer), merge=merge)

@@ -1,5 +1,6 @@
 """`koelmo serve`."""
 
+import os
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -58,8 +59,10 @@ def serve(
 ) -> None:
     """Serve vectors over HTTP."""
     limits = Limits(**{name: value for name, value in locals().items() if name.startswith("max_")})
+    # The parser takes an empty variable for an unset one, but that is how a missing secret looks.
+    api_key = os.environ.get("KOELMO_API_KEY") if api_key is None else api_key
     if api_key is not None and not api_key.strip():
-        raise typer.BadParameter("it is blank", param_hint="--api-key")
+        raise typer.BadParameter("it is blank", param_hint="--api-key or KOELMO_API_KEY")
     settings = Settings(
         model=model,
         device=device,

@@ -20,7 +20,8 @@ Name = Annotated[str | None, Option(help="Starts the model's id. Left out, the f
 def train(
     out: Annotated[Path, Option(help="The model folder to write. The run is kept in its run/.")],
     corpus: Annotated[
-        list[Path] | None, Argument(help=".txt, .txt.gz or .txt.xz files, or folders of them.")
+        list[Path] | None,
+        Argument(help=".txt, .txt.gz or .txt.xz files, folders of them, or tables."),
     ] = None,
     preset: Annotated[
         Preset | None, Option(help="base (the default) is the bundled model's; tiny takes seconds.")
@@ -43,6 +44,7 @@ def train(
         ),
     ] = None,
     encoding: flags.Encoding = None,
+    column: flags.Column = None,
     cell: Annotated[Cell | None, Option(help="The recurrent cell.")] = None,
     depth: Annotated[int | None, Option(help="Layers in each direction's stack.")] = None,
     width: Annotated[int | None, Option(help="One direction's half of a vector.")] = None,
@@ -79,6 +81,7 @@ def train(
         budget=budget,
         weights=weights,
         encoding=encoding,
+        column=column,
         start=ModelFolder(None if start == "bundled" else start) if start else None,
         resume=resume,
         overwrite=overwrite,

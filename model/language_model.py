@@ -10,11 +10,17 @@ from koelmo.model.embedder import Embedder, layer_states, tokenizer_of
 from koelmo.model.errors import ModelError
 from koelmo.model.folder import HEADS, WEIGHTS, ModelFolder
 from koelmo.model.stage import Floats
-from koelmo.model.tokenizer import EDGE_ID, RESERVED_PIECES, UNKNOWN_ID, Tokenizer, Tokens
+from koelmo.model.tokenizer import (
+    EDGE_ID,
+    LONGEST_SENTENCE,
+    RESERVED_PIECES,
+    UNKNOWN_ID,
+    Tokenizer,
+    Tokens,
+)
 
 _ROWS_AT_ONCE = 256
 _SUBJECT_WEIGHT = 10.0
-_TOKENS_REMEMBERED = 96  # the longest sentence that training sees
 
 
 class LanguageModel:
@@ -75,7 +81,7 @@ class LanguageModel:
             raise ValueError("the prompt is empty, and the model needs a first word")
         spellings, starts_word = tokens.spellings, tokens.starts_word
         while True:
-            recent = Tokens(spellings[-_TOKENS_REMEMBERED:], [], starts_word[-_TOKENS_REMEMBERED:])
+            recent = Tokens(spellings[-LONGEST_SENTENCE:], [], starts_word[-LONGEST_SENTENCE:])
             state = layer_states(self._embedder, recent, self._depth, ["forward"])["forward"][-1]
             logits = self._logits("forward", state)
             logits[UNKNOWN_ID] = -np.inf

@@ -22,6 +22,7 @@ from koelmo.model.characters import spell
 
 UNKNOWN_ID = 0
 EDGE_ID = 1
+LONGEST_SENTENCE = 96  # in tokens, that training sees
 # Each holds a space, so no word of a user's text can match one.
 RESERVED_PIECES = ("[unknown piece]", "[text edge]")
 

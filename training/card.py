@@ -4,11 +4,11 @@ import re
 
 from koelmo.model.config import NetworkConfig
 from koelmo.model.folder import Manifest
+from koelmo.model.tokenizer import LONGEST_SENTENCE
 from koelmo.training.checkpoint import History
 
 
-def model_card(manifest: Manifest, history: History, notes: str) -> str:
-    """`notes` is the trainer's own Markdown: what no run knows, such as credits and a licence."""
+def model_card(manifest: Manifest, history: History) -> str:
     network, recipe, progress = manifest.network, history.recipe, history.progress
     assert isinstance(network, NetworkConfig)
     start = (
@@ -69,10 +69,20 @@ A file's weight is how often an epoch reads it. One sentence in a hundred was he
 
 - Vectors can be compared only with vectors of the same model id, layer and merge.
 - The model knows the senses that its corpus uses, and shares that corpus's biases.
-- Training saw single lines of up to 96 tokens. Longer texts work, with mostly local context.
+- Training saw single lines of up to {LONGEST_SENTENCE} tokens. \
+Longer texts work, with mostly local context.
 
-{notes}""".rstrip()
+{history.notes}""".rstrip()
         + "\n"
+    )
+
+
+def inherited_notes(parent: Manifest) -> str:
+    """A continued model holds its parent's weights, so it owes the same credits."""
+    notes = (parent.training or {}).get("notes", "")
+    quoted = "\n".join(f"> {line}".rstrip() for line in notes.splitlines())
+    return (
+        quoted and f"## Notes of `{parent.id}`, whose credits and licence still apply\n\n{quoted}"
     )
 
 

@@ -41,6 +41,7 @@ class History(BaseModel):
     corpus: list[SourceRecord]
     budget: Budget
     started_from: str | None = None
+    notes: str = ""  # Markdown for the card: what no run knows, such as credits and a licence
     progress: Progress = Progress()
 
     def spent(self) -> float:

@@ -19,10 +19,9 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from koelmo.formats.atomic import write_atomically
-from koelmo.model.tokenizer import EDGE_ID, UNKNOWN_ID, Tokenizer
+from koelmo.model.tokenizer import EDGE_ID, LONGEST_SENTENCE, UNKNOWN_ID, Tokenizer
 from koelmo.training.sources import Source
 
-LONGEST_SENTENCE = 96
 _HELD_OUT_EVERY = 100
 _FIRST_HELD_OUT = 9
 _MOST_UNKNOWN_SPELLINGS = 50_000

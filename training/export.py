@@ -36,12 +36,14 @@ def export_checkpoint(state: Checkpoint, out: Path, name: str | None, notes: str
         HEADS: weight_bytes(state.heads),
         **network_graphs(config, weights),
     }
+    notes = f"{notes.strip()}\n\n{state.history.notes}".strip()
+    history = state.history.model_copy(update={"notes": notes})
     manifest = Manifest(
         name=model_name(name, out),
         network=config,
         default_layer=config.top_layer,
         sha256=checksums(files),
-        training=state.history.model_dump(mode="json"),
+        training=history.model_dump(mode="json"),
     )
-    write_model(out, manifest, files, model_card(manifest, state.history, notes), check_parity)
+    write_model(out, manifest, files, model_card(manifest, history), check_parity)
     return manifest

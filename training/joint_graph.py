@@ -58,7 +58,7 @@ def joint_graph(config: NetworkConfig, weights: bytes) -> bytes:
     contexts = _scaled(g, [g.op("Add", guess, kin) for guess in guesses], length)
     return g.build(
         {
-            f"{direction}_y": (g.op("Concat", context, identity, axis=2), shape)
+            f"{direction}_y": (g.op("Concat", identity, context, axis=2), shape)
             for direction, context, identity in zip(DIRECTIONS, contexts, identities, strict=True)
         }
     )

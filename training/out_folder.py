@@ -7,7 +7,7 @@ import tempfile
 from collections.abc import Callable, Mapping
 from pathlib import Path
 
-from koelmo.formats.atomic import write_atomically
+from koelmo.formats.atomic import write_together
 from koelmo.model.errors import ModelError
 from koelmo.model.folder import CARD, CONFIG, Manifest, ModelFolder
 from koelmo.training.errors import TrainingError
@@ -57,8 +57,7 @@ def write_model(
     stale, is_new = _model_files(out) - set(contents), not out.exists()
     out.mkdir(parents=True, exist_ok=True)
     try:
-        for name, content in contents.items():
-            write_atomically(out / name, content)
+        write_together({out / name: content for name, content in contents.items()})
     except OSError:
         if is_new:
             shutil.rmtree(out)

@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from koelmo.model.folder import HEADS, ModelFolder
+from koelmo.training.card import inherited_notes
 from koelmo.training.checkpoint import Checkpoint, History
 from koelmo.training.errors import TrainingError
 from koelmo.training.out_folder import PLAN, RUN
@@ -30,6 +31,7 @@ class Request:
     budget: Budget | None = None
     weights: Mapping[str, float] = field(default_factory=dict)
     encoding: str | None = None
+    column: str | None = None
     start: ModelFolder | None = None
     resume: bool = False
     overwrite: bool = False
@@ -50,6 +52,7 @@ def new_plan(request: Request) -> tuple[History, list[Source]]:
         corpus=[source.record() for source in sources],
         budget=request.budget or Budget(),
         started_from=request.start.manifest.id if request.start else None,
+        notes=inherited_notes(request.start.manifest) if request.start else "",
     )
     return history, sources
 
@@ -72,7 +75,9 @@ def _recipe_to_continue(request: Request) -> Recipe:
     return history.recipe.model_copy(update=changes)
 
 
-def resumed_plan(request: Request, state: Checkpoint | None) -> tuple[History, list[Source]]:
+def resumed_plan(
+    request: Request, state: Checkpoint | None, under_way: bool
+) -> tuple[History, list[Source]]:
     plan = request.out / RUN / PLAN
     history = state.history if state else History.model_validate_json(plan.read_bytes())
     stored = history.recipe.model_dump()
@@ -91,7 +96,9 @@ def resumed_plan(request: Request, state: Checkpoint | None) -> tuple[History, l
             replace(source, weight=old.weight) for source, old in zip(sources, then, strict=True)
         ]
         now = [replace(new, weight=old.weight) for new, old in zip(now, then, strict=True)]
-    if sources and now != then:
+    if sources and not under_way:
+        history.corpus = now
+    elif sources and now != then:
         names = (
             ", ".join(sorted({file.name for file in set(now) ^ set(then)})) or "the files' order"
         )
@@ -106,7 +113,9 @@ def resumed_plan(request: Request, state: Checkpoint | None) -> tuple[History, l
 def _sources(request: Request, recipe: Recipe) -> list[Source]:
     if not request.corpus:
         return []
-    return find_sources(request.corpus, request.weights, request.encoding, recipe.lines_per_file)
+    return find_sources(
+        request.corpus, request.weights, request.encoding, recipe.lines_per_file, request.column
+    )
 
 
 def needed(sources: list[Source]) -> list[Source]:

@@ -57,23 +57,27 @@ def _prepare(request: Request, held: ExitStack) -> None:
     """Leaves a corpus and a checkpoint in the run's folder, and its lock in `held`."""
     run = request.out / RUN
     resuming = request.resume and holds_run(request.out)
+    state = None
+    if (resuming or not request.overwrite) and (run / CHECKPOINT).exists():
+        state = Checkpoint.load(run / CHECKPOINT)
+    # A run that stopped while reading its corpus, as on a bad file, has nothing to lose.
+    under_way = is_written(run / CORPUS) or bool(state and state.history.progress.steps)
     if not resuming:
-        if holds_run(request.out) and not request.overwrite:
+        if under_way and not request.overwrite:
             raise TrainingError(
                 f"{request.out} already holds a run or its model. "
                 "Pass --resume to continue it, or --overwrite to start again."
             )
         check_writable(request.out, overwrite=request.overwrite)
-    state = Checkpoint.load(run / CHECKPOINT) if resuming and (run / CHECKPOINT).exists() else None
-    history, sources = resumed_plan(request, state) if resuming else new_plan(request)
+    history, sources = resumed_plan(request, state, under_way) if resuming else new_plan(request)
 
     held.enter_context(_locked(request.out))
     if not resuming:
         if run.exists():
             shutil.rmtree(run)
         run.mkdir()
-        if request.start:
-            state = continued_start(request.start, history)
+        state = continued_start(request.start, history) if request.start else None
+        if state:
             state.save(run / CHECKPOINT)
     write_atomically(run / PLAN, history.model_dump_json(indent=2).encode())
 
@@ -96,7 +100,7 @@ def _prepare(request: Request, held: ExitStack) -> None:
 
 
 def _tokenizer(run: Path, sources: list[Source], recipe: Recipe) -> Tokenizer:
-    if not (run / TOKENIZER).exists():
+    if not (is_written(run / CORPUS) and (run / TOKENIZER).exists()):
         logger.info("Learning the tokenizer")
         lines = sample_lines(needed(sources), recipe.vocabulary_lines, recipe.seed)
         learnt = learn_tokenizer(lines, recipe.vocabulary, morphemes=recipe.morphemes)

@@ -10,6 +10,8 @@ from fnmatch import fnmatchcase
 from itertools import islice
 from pathlib import Path
 
+from koelmo.formats.rows import Reading, as_text, text_column
+from koelmo.formats.tables import filled_rows, is_table
 from koelmo.formats.text import find_files, read_lines
 from koelmo.training.errors import TrainingError
 
@@ -32,6 +34,7 @@ class Source:
     path: Path
     weight: float = 1.0
     encoding: str | None = None
+    column: str | None = None
     most_lines: int | None = None
 
     def record(self) -> SourceRecord:
@@ -44,8 +47,14 @@ class Source:
         """Lines with text. A very long one comes in parts, cut at a space where it has one."""
         return islice(self._all_lines(), self.most_lines)
 
+    def _texts(self) -> Iterator[str]:
+        if self.column is None and not is_table(self.path):
+            return read_lines(self.path, self.encoding)
+        rows = filled_rows(self.path, [text_column(self.column)], Reading(encoding=self.encoding))
+        return (line for row in rows for line in as_text(row.values[0]).splitlines())
+
     def _all_lines(self) -> Iterator[str]:
-        for line in read_lines(self.path, self.encoding):
+        for line in self._texts():
             start = 0
             while start < len(line):
                 end = start + _LONGEST_LINE
@@ -61,6 +70,7 @@ def find_sources(
     weights: Mapping[str, float],
     encoding: str | None = None,
     most_lines: int | None = None,
+    column: str | None = None,
 ) -> list[Source]:
     """`weights` maps file-name patterns to weights; the first pattern that matches counts."""
     files = find_files(paths)
@@ -71,7 +81,7 @@ def find_sources(
     sources = []
     for file in files:
         weight = next((w for pattern, w in weights.items() if fnmatchcase(file.name, pattern)), 1.0)
-        source = Source(file, weight, encoding, most_lines)
+        source = Source(file, weight, encoding, column, most_lines)
         if next(source.lines(), None) is None:
             logger.warning("%s holds no text and is skipped", file)
         elif weight > 0:

@@ -80,7 +80,8 @@ class JointLayer(nn.Module):
         contexts = (context * (1 - IDENTITY_SHARE) ** 0.5).chunk(2, -1)
         identity = functional.normalize(self.identity(token), dim=-1)
         identities = (identity * IDENTITY_SHARE**0.5).chunk(2, -1)
-        joined = torch.cat([contexts[0], identities[0], contexts[1], identities[1]], -1)
+        # Identity leads, so that a lone token's first numbers are not all zero.
+        joined = torch.cat([identities[0], contexts[0], identities[1], contexts[1]], -1)
         return joined * math.sqrt(2 * self.config.width)  # as long as the other layers' vectors
 
 

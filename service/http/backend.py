@@ -22,6 +22,7 @@ T = TypeVar("T")
 Keep = Literal["start", "end"]
 
 _INLINE_CHARACTERS = 1000  # less work than a hop to a thread
+_CHARACTERS_A_TURN = 20_000  # then a large request gives up its helper, so that small ones pass
 _SLACK_TOKENS = 32  # a cut can change the last few tokens before it
 
 
@@ -64,21 +65,27 @@ class Backend:
         if len(texts) > limits.max_texts:
             raise past_limit(field, "max_texts", limits)
 
-        def count_all() -> Counted:
-            try:
-                checked_texts(texts, field)
-            except ValueError as error:
-                raise Refusal("Validation", str(error)) from None
-            counted, total = Counted([], []), 0
-            for index, text in enumerate(texts):
-                kept, size = self._count_one(f"{field}[{index}]", text, keep)
+        counted, total = Counted([], []), 0
+
+        def count_some() -> None:
+            nonlocal total
+            characters = 0
+            while (index := len(counted.texts)) < len(texts) and characters < _CHARACTERS_A_TURN:
+                kept, size = self._count_one(f"{field}[{index}]", texts[index], keep)
                 counted.texts.append(kept)
                 counted.sizes.append(size)
+                characters += len(kept)
                 if (total := total + size) > limits.max_request_tokens:
                     raise past_limit(field, "max_request_tokens", limits)
-            return counted
 
-        return await self.off_loop(sum(map(len, texts)), count_all)
+        try:
+            checked_texts(texts, field)
+        except ValueError as error:
+            raise Refusal("Validation", str(error)) from None
+        characters = sum(map(len, texts))
+        while len(counted.texts) < len(texts):
+            await self.off_loop(characters, count_some)
+        return counted
 
     def _count_one(self, field: str, text: str, keep: Keep | None) -> tuple[str, int]:
         # Reads no more of a huge text than it takes to know that it is too long.

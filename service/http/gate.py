@@ -29,6 +29,7 @@ class Gate:
         self._app, self._admission, self._metrics = app, admission, metrics
         self._key = settings.api_key.encode() if settings.api_key else None
         self._max_body_bytes = settings.limits.max_body_bytes
+        self._most_lists = settings.limits.max_request_tokens + 2 * (settings.limits.max_texts + 1)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -67,6 +68,9 @@ class Gate:
         with self._admission.admitted() as scope["ticket"]:
             if (body := await self._body(receive)) is None:
                 return
+            # Parsing blocks the event loop, and millions of tiny lists are its slowest case.
+            if len(body) > self._most_lists and body.count(b"[") > self._most_lists:
+                raise Refusal("Validation", "body: more lists than max_request_tokens allows")
             unread = [{"type": "http.request", "body": body}]
 
             async def replay() -> Message:

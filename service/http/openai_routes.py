@@ -42,10 +42,14 @@ class OpenAIReply(BaseModel):
     data: list[OpenAIEmbedding]
 
 
+class OpenAIError(BaseModel):
+    error: dict[str, str | None]
+
+
 def openai_routes(backend: Backend) -> APIRouter:
     router = APIRouter(tags=["OpenAI"])
 
-    @router.post(OPENAI_PATH, response_model=OpenAIReply)
+    @router.post(OPENAI_PATH, response_model=OpenAIReply, responses={"4XX": {"model": OpenAIError}})
     async def embeddings(body: OpenAIRequest, request: Request) -> Response:
         """The same unit-length vectors as `/embed`."""
         encoding = body.encoding_format or "float"

@@ -46,5 +46,6 @@ def serve(settings: Settings, host: str, port: int) -> None:
 
 def worker_app() -> FastAPI:
     logging.basicConfig(format="%(message)s")
+    logging.getLogger("koelmo").setLevel(logging.INFO)  # each worker says which device it got
     settings = Settings.model_validate_json(os.environ[_SETTINGS_VARIABLE])
     return create_app(settings)

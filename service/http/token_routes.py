@@ -41,15 +41,20 @@ def token_routes(backend: Backend) -> APIRouter:
         items: list[Any] = body.tokens or counted.texts
         call = Call(embedder.embed_tokens if body.tokens else embedder.embed, options)
         task: Task = call
+        sizes = counted.sizes
         if body.spans is not None:
             check_spans(body.spans, counted.texts, backend.limits)
             items = list(zip(items, counted.texts, body.spans, strict=True))
             task = SpanCall(call, body.normalize)
+            sizes = [size + len(spans) for size, spans in zip(sizes, body.spans, strict=True)]
+            if 4 * prod(shape) * max(counted.sizes, default=0) > backend.limits.max_reply_bytes:
+                message = "the vectors behind a text's spans would take more than max_reply_bytes"
+                raise Refusal("Validation", f"{field}: {message}. Ask for one layer, or less text.")
 
         numbers = prod(shape) * replies.bytes_a_number(body.encoding_format, body.dtype)
         size = _vectors_in_reply(body, counted) * (numbers + replies.BYTES_A_JSON_TOKEN)
         backend.check_reply(field, size)
-        results = await backend.run(request, task, items, counted.sizes)
+        results = await backend.run(request, task, items, sizes)
         written = replies.listed(_result(embedding, body) for embedding in results)
         return replies.json_reply(
             replies.fields({"model": model_id, "dim": shape[-1]}, results=written), size

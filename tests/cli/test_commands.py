@@ -85,3 +85,9 @@ def test_a_missing_extra_is_named_in_one_line(corpus, tmp_path):
     command = [sys.executable, "-c", code, "train", corpus, "--out", tmp_path]
     [line] = subprocess.run(command, capture_output=True, text=True).stderr.splitlines()
     assert 'pip install ".[train]"' in line
+
+
+def test_an_empty_key_variable_does_not_open_the_server(monkeypatch):
+    monkeypatch.setenv("KOELMO_API_KEY", "")
+    with pytest.raises(typer.BadParameter, match="blank"):
+        koelmo("serve", "--model", "no such folder")

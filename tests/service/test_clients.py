@@ -1,5 +1,6 @@
 """Other tools' real clients, unchanged."""
 
+import numpy as np
 import openai
 import pytest
 from huggingface_hub import InferenceClient
@@ -69,3 +70,8 @@ def test_info(server, embedder, device):
     info = server.get("/info").json()
     assert (info["model_id"], info["device"]) == (embedder.model_id, device)
     assert info["model_type"] == {"embedding": {"pooling": "mean"}}
+
+
+def test_a_lone_word_keeps_unit_length_in_few_dimensions(server):
+    [vector] = server.post("/embed", json={"inputs": "은행", "dimensions": 4}).json()
+    assert np.linalg.norm(vector) == pytest.approx(1)

@@ -172,3 +172,13 @@ def test_a_bad_model_stops_the_server_in_one_line(tmp_path):
     assert done.returncode == 1
     [line] = done.stderr.splitlines()
     assert "not a koelmo model folder" in line
+
+
+def test_spans_and_nested_lists_cannot_get_round_the_limits(tiny):
+    limits = ["--max-reply-bytes", 10_000, "--max-request-tokens", 100, "--max-texts", 10]
+    with served("--model", tiny, *limits) as client:
+        for body, limit in (
+            ({"texts": ["배 " * 50], "spans": [[[0, 1]]]}, "max_reply_bytes"),
+            ({"tokens": [[]] * 200}, "more lists"),
+        ):
+            assert limit in client.post("/v1/token-embeddings", json=body).json()["error"]

@@ -8,7 +8,8 @@ from koelmo.model.folder import ModelFolder
 from koelmo.training import morphology
 from koelmo.training.corpus import Corpus, write_corpus
 from koelmo.training.order import Position, batches_from, share_of
-from koelmo.training.sources import Source
+from koelmo.training.sources import Source, find_sources
+from tests.samples import write_lines
 
 
 @pytest.fixture
@@ -67,3 +68,9 @@ def test_only_a_sample_is_tagged(prepared):
     tagged = [tags.of(n, len(prepared.train[n])) for n in range(990)]
     assert 90 <= sum(sentence.any() for sentence in tagged) <= 110
     assert names(tagged[0])[-1] == "SF SF SF SF"
+
+
+def test_a_table_gives_its_texts_alone(tmp_path):
+    table = write_lines(tmp_path / "a.csv", ["id;의견", '1;"좋다', '정말"', "", "2;싫다"], "cp949")
+    [source] = find_sources([table], {}, column="의견")
+    assert list(source.lines()) == ["좋다", "정말", "싫다"]

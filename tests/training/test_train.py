@@ -1,4 +1,5 @@
 import logging
+import shutil
 import subprocess
 import sys
 from dataclasses import replace
@@ -177,3 +178,30 @@ def test_two_processes_share_an_epoch_and_resume(continuing, tmp_path):
     failed = subprocess.run(command, capture_output=True, text=True)
     assert failed.returncode
     assert "already holds a run" in failed.stderr
+
+
+@pytest.mark.parametrize("flags", [[], ["--resume"]])
+def test_a_run_stopped_by_a_bad_file_goes_on_once_it_is_mended(tiny, tmp_path, flags):
+    text = write_lines(tmp_path / "a.txt", sentences(500))
+    text.write_bytes(text.read_bytes() + b"\xff\xff\n")
+    command = ["train", text, "--from", tiny, "--encoding", "utf-8", "--out", tmp_path / "out"]
+    with pytest.raises(SystemExit, match="line 501"):
+        koelmo(*command)
+    write_lines(text, sentences(50))
+    koelmo(*command, *flags)
+    assert progress(tmp_path / "out").steps
+
+
+def test_a_full_disk_spares_the_model_that_was_to_be_replaced(tiny, imported, tmp_path):
+    shutil.copytree(imported, out := tmp_path / "out")
+    with disk_with_room_for(3), pytest.raises(SystemExit, match="No space left"):
+        koelmo("export", tiny, "--out", out, "--overwrite")
+    assert Embedder.load(out).model_id == Embedder.load(imported).model_id
+
+
+def test_a_continued_model_keeps_its_parents_credits(tiny, tmp_path):
+    notes = write_lines(tmp_path / "notes.md", ["CC BY-SA 4.0"])
+    koelmo("export", tiny, "--out", parent := tmp_path / "parent", "--notes", notes)
+    text = write_lines(tmp_path / "a.txt", sentences(20))
+    koelmo("train", text, "--from", parent, "--out", tmp_path / "child")
+    assert "> CC BY-SA 4.0" in (tmp_path / "child/README.md").read_text("utf-8")
