@@ -1,10 +1,11 @@
 """Fine-tunes a model's weights on labelled texts. The result runs in onnxruntime like any other."""
 
 import random
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
+from functools import partial
 
 import torch
-from torch import nn
+from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import tqdm
 
@@ -14,7 +15,8 @@ from koelmo.model.folder import ModelCopy
 
 _EPOCHS = 2
 _BATCH_TEXTS = 32
-_LEARNING_RATE = 5e-4
+_LEARNING_RATE = 1e-3
+_NUDGE = 0.05  # of the vectors' length
 _LONGEST_TEXT = 1000  # characters; only this step reads less than the whole
 
 
@@ -30,16 +32,42 @@ def fine_tuned(
         batches = list(_batches(texts))
         optimizer = torch.optim.AdamW(parameters, _LEARNING_RATE, weight_decay=0.0, fused=True)
         schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, len(batches))
-        for batch in tqdm(batches, "Fine-tuning", leave=False, delay=2):
+
+        def loss(batch: list[int]) -> Tensor:
             vectors, mask = elmo([texts[row][:_LONGEST_TEXT] for row in batch])
             logits = head(vectors.sum(1) / mask.sum(1, keepdim=True).clamp(min=1))
             wanted = torch.tensor([classes[row] for row in batch], device=where)
+            return functional.cross_entropy(logits, wanted)
+
+        for batch in tqdm(batches, "Fine-tuning", leave=False, delay=2):
             optimizer.zero_grad()
-            functional.cross_entropy(logits, wanted).backward()
+            _backward_twice(elmo.network.encoder, partial(loss, batch))
             nn.utils.clip_grad_norm_(parameters, 1.0)
             optimizer.step()
             schedule.step()
     return tuned_model(elmo)
+
+
+def _backward_twice(encoder: nn.Module, loss: Callable[[], Tensor]) -> None:
+    """Once as it is, and once with the token vectors nudged the way that hurts most.
+
+    This adversarial pass (Miyato et al., 2017) keeps the network from learning its texts by heart.
+    """
+    watched: list[Tensor] = []
+
+    def watch(_: nn.Module, __: object, tokens: Tensor) -> None:
+        tokens.retain_grad()
+        watched.append(tokens)
+
+    def nudge(_: nn.Module, __: object, tokens: Tensor) -> Tensor:
+        slope = watched.pop().grad
+        assert slope is not None
+        nudged: Tensor = tokens + _NUDGE * tokens.detach().norm() * slope / (slope.norm() + 1e-12)
+        return nudged
+
+    for hook in (watch, nudge):
+        with encoder.register_forward_hook(hook):
+            loss().backward()
 
 
 def _batches(texts: Sequence[str]) -> Iterator[list[int]]:

@@ -1,4 +1,4 @@
-"""A logistic regression over dense features and, if asked, character n-grams beside them."""
+"""A logistic regression over dense features and, if asked, another over character n-grams."""
 
 from collections.abc import Sequence
 from dataclasses import dataclass
@@ -6,17 +6,16 @@ from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
-from scipy import sparse, special
+from scipy import special
 from sklearn.linear_model import LogisticRegression
 from sklearn.preprocessing import StandardScaler
 
-from koelmo.downstream.ngrams import tfidf
+from koelmo.downstream.ngrams import TFIDF_C, fitted_telling_ngrams, telling_ngrams
 from koelmo.downstream.text_vectors import emphasis
 from koelmo.model.stage import Floats
 
 _C = 3.0
-_EMPHASIS = 0.7  # a length; standardised features and n-grams each have length 1
-_MOST_NGRAMS = 500_000
+_EMPHASIS = 0.7  # a length, beside the standardised features' 1
 
 
 @dataclass(frozen=True)
@@ -36,21 +35,20 @@ class Linear:
         stretch = _EMPHASIS * emphasis(dense[:, -1])
         centred = flat - scaler.mean_.astype(np.float32)
         features = np.hstack([centred[:, -dim:] @ stretch, centred * scale])
-        counter = tfidf(max_features=_MOST_NGRAMS, dtype=np.float32) if ngrams else None
-        if counter:
-            features = sparse.hstack(
-                [sparse.csr_array(features), counter.fit_transform(texts)], "csr"
-            )
-        fitted = LogisticRegression(C=_C, max_iter=1000).fit(features, classes)
+        weights, biases = _regression(features, classes, _C)
 
-        weights, biases = fitted.coef_, fitted.intercept_
-        if len(weights) == 1:  # two classes have one row, against an implied row of zeros
-            weights, biases = np.pad(weights, ((1, 0), (0, 0))), np.pad(biases, (1, 0))
         # Both readings are linear, so they fold into one weight a feature.
         stretched, weights = weights[:, :dim], weights[:, dim:]
         weights[:, : len(scale)] *= scale
         weights[:, len(scale) - dim : len(scale)] += stretched @ stretch.T
         biases = biases - weights[:, : len(scale)] @ scaler.mean_
+        counter = None
+        if ngrams:
+            # Fitted apart and averaged: fine-tuned vectors fit these very texts so well that
+            # one regression would all but ignore the n-grams.
+            counter = fitted_telling_ngrams(texts, classes)
+            more_weights, more_biases = _regression(counter.transform(texts), classes, TFIDF_C)
+            weights, biases = np.hstack([weights, more_weights]) / 2, (biases + more_biases) / 2
         return cls(weights.astype(np.float32), biases.astype(np.float32), counter)
 
     def probabilities(self, dense: Floats, texts: Sequence[str]) -> NDArray[np.float64]:
@@ -71,6 +69,14 @@ class Linear:
     def restored(cls, ngrams: list[str] | None, arrays: dict[str, NDArray[Any]]) -> Self:
         counter = None
         if ngrams:
-            counter = tfidf(vocabulary=ngrams, dtype=np.float32)
+            counter = telling_ngrams(vocabulary=ngrams)
             counter.idf_ = arrays["idf"]
         return cls(arrays["weights"], arrays["biases"], counter)
+
+
+def _regression(features: Any, classes: NDArray[np.int64], c: float) -> tuple[Floats, Floats]:
+    fitted = LogisticRegression(C=c, max_iter=1000).fit(features, classes)
+    if len(fitted.coef_) > 1:
+        return fitted.coef_, fitted.intercept_
+    # Two classes have one row, against an implied row of zeros.
+    return np.pad(fitted.coef_, ((1, 0), (0, 0))), np.pad(fitted.intercept_, (1, 0))

@@ -5,6 +5,7 @@ from collections.abc import Sequence
 from typing import Any
 
 import numpy as np
+from numpy.typing import NDArray
 from sklearn.feature_extraction.text import TfidfVectorizer
 from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
@@ -14,6 +15,7 @@ from koelmo.model.stage import Floats
 
 TFIDF_C = 10
 _MOST_LANDMARKS = 1000
+_MOST_NGRAMS = 500_000
 
 
 def _folded(text: str) -> str:
@@ -28,6 +30,35 @@ def tfidf(**more: Any) -> Any:
 
 def tfidf_classifier() -> Any:
     return make_pipeline(tfidf(), LogisticRegression(C=TFIDF_C, max_iter=1000))
+
+
+def _unspaced(text: str) -> str:
+    return f" {''.join(_folded(text).split())} "
+
+
+def telling_ngrams(**more: Any) -> Any:
+    """A classifier's own n-grams. They ignore spaces, which Korean writers place as they like."""
+    return TfidfVectorizer(
+        analyzer="char",
+        ngram_range=(1, 4),
+        sublinear_tf=True,
+        preprocessor=_unspaced,
+        dtype=np.float32,
+        **more,
+    )
+
+
+def fitted_telling_ngrams(texts: Sequence[str], classes: NDArray[np.int64]) -> Any:
+    """Each also weighs as much as its share differs between classes, as in naive Bayes."""
+    counter = telling_ngrams(max_features=_MOST_NGRAMS)
+    present = counter.fit_transform(texts) > 0
+    lowest, highest = np.inf, -np.inf
+    for number in np.unique(classes):
+        counts = np.asarray(present[classes == number].sum(0))[0] + 1
+        shares = np.log(counts / counts.sum())
+        lowest, highest = np.minimum(lowest, shares), np.maximum(highest, shares)
+    counter.idf_ = (counter.idf_ * (highest - lowest)).astype(np.float32)
+    return counter
 
 
 class DenseNgrams:
