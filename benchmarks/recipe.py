@@ -1,5 +1,6 @@
 """What each part of the recipe is worth: short runs on the same tokens, each without one part."""
 
+from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -50,11 +51,7 @@ def without_parts(folder: ModelFolder) -> Iterator[tuple[str, ModelFolder]]:
         yield name, changed
 
 
-def main() -> None:
-    flags = parser(__doc__)
-    flags.add_argument("prepared", type=Path, help="the --out folder of a base run")
-    flags.add_argument("--epochs", type=float, default=0.01)
-    given = flags.parse_args()
+def print_trials(given: Namespace) -> None:
     gsd, nsmc = given.data / "eval/ud-gsd", given.data / "eval/nsmc"
     files = run.Files(
         homonyms=homonym_file(given.data),
@@ -76,7 +73,15 @@ def main() -> None:
         )
     print_markdown(["Trial", "Homonyms", "Parts of speech", "NSMC, 500 labels"], rows)
 
-    homonyms = Homonyms.read(files.homonyms)
+
+def main() -> None:
+    flags = parser(__doc__)
+    flags.add_argument("prepared", type=Path, nargs="?", help="a base run's --out, for the trials")
+    flags.add_argument("--epochs", type=float, default=0.01)
+    given = flags.parse_args()
+    if given.prepared:
+        print_trials(given)
+    homonyms = Homonyms.read(homonym_file(given.data))
     parts = without_parts(ModelFolder(given.model))
     rows = [[name, homonym_score(homonyms, Embedder(folder, "cpu", 1))] for name, folder in parts]
     print_markdown(["The finished model with", "Homonyms"], rows)
