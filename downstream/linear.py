@@ -48,7 +48,8 @@ class Linear:
             # one regression would all but ignore the n-grams.
             counter = fitted_telling_ngrams(texts, classes)
             more_weights, more_biases = _regression(counter.transform(texts), classes, TFIDF_C)
-            weights, biases = np.hstack([weights, more_weights]) / 2, (biases + more_biases) / 2
+            weights, biases = np.hstack([weights, more_weights]), (biases + more_biases) / 2
+            weights /= 2
         return cls(weights.astype(np.float32), biases.astype(np.float32), counter)
 
     def probabilities(self, dense: Floats, texts: Sequence[str]) -> NDArray[np.float64]:
