@@ -40,6 +40,7 @@ class LanguageModel:
         table /= np.maximum(np.sqrt(np.einsum("pd,pd->p", table, table)), 1e-12)[:, None]
         table[: len(self._heads["adjustment"])] += self._heads["adjustment"]
         self._vectors = table
+        self._is_not_word = np.array([not piece.isalpha() for piece in tokenizer.pieces])
 
     def surprisal(self, text: str) -> Floats:
         """(2, tokens) in nats: of each token's neighbour, or the text's edge, in each direction."""
@@ -57,6 +58,7 @@ class LanguageModel:
     def substitutes(self, text: str, index: int, count: int) -> list[tuple[str, float]]:
         """The likeliest pieces in place of the token at `index`, which is itself unseen."""
         tokens = self._tokenizer.split(text)
+        is_word = tokens.spellings[index].isalpha()
         tokens.spellings[index] = RESERVED_PIECES[UNKNOWN_ID]
         states = layer_states(self._embedder, tokens, self._depth)
         # Each direction's logits include a piece's own frequency, which must count only once.
@@ -69,10 +71,11 @@ class LanguageModel:
                 )
         logits += _SUBJECT_WEIGHT * self._fit_with_subject(tokens, index)
         logits[: len(RESERVED_PIECES)] = -np.inf
+        if is_word:  # a closing bracket fits before any particle, and shows nothing
+            logits[self._is_not_word] = -np.inf
         chances = np.exp(_log_softmax(logits))
-        return [
-            (self._tokenizer.pieces[p], float(chances[p])) for p in np.argsort(-chances)[:count]
-        ]
+        likeliest = np.argsort(-chances)[:count]
+        return [(self._tokenizer.pieces[p], float(chances[p])) for p in likeliest if chances[p]]
 
     def continuation(self, prompt: str, temperature: float, seed: int | None) -> Iterator[str]:
         """Yields pieces, each with the space before it, until the model ends the text."""

@@ -31,6 +31,8 @@ def test_surprisal_without_torch_is_the_trainers(tiny, language_model):
 def test_substitutes_fit_the_place(language_model, embedder):
     index = embedder.embed([TEXT])[0].tokens.index("대출")
     assert {word for word, _ in language_model.substitutes(TEXT, index, 3)} <= set(MONEY)
+    offered = language_model.substitutes(TEXT, index, 10_000)
+    assert all(word.isalpha() for word, _ in offered)
 
 
 @torch.no_grad()
