@@ -1,7 +1,9 @@
 """The cores that this process may use, and spreading work over them."""
 
+import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from functools import cache
 from typing import TypeVar
 
 from joblib import cpu_count
@@ -16,12 +18,18 @@ def usable_cpus() -> int:
 
 
 def mapped(work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
-    """No pool outlives the call, so a forked process inherits none."""
     if min(threads, len(items)) <= 1:
         return list(map(work, items))
-    if len(items) == 2:  # a lone sentence's directions, where starting one thread less shows
-        with ThreadPoolExecutor(1, "koelmo") as pool:
-            second = pool.submit(work, items[1])
-            return [work(items[0]), second.result()]
+    if len(items) == 2:  # a lone sentence's directions, where starting a thread would show
+        second = _helpers(os.getpid()).submit(work, items[1])
+        first = work(items[0])
+        # Never waiting for a helper to come free also rules out a deadlock when calls nest.
+        return [first, work(items[1]) if second.cancel() else second.result()]
     with ThreadPoolExecutor(threads, "koelmo") as pool:
         return list(pool.map(work, items))
+
+
+@cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """Kept by process, since a forked one inherits no threads."""
+    return ThreadPoolExecutor(thread_name_prefix="koelmo")
