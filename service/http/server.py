@@ -11,6 +11,7 @@ from fastapi import FastAPI
 
 from koelmo.model import Embedder
 from koelmo.service.http.app import create_app
+from koelmo.service.http.heap import return_large_blocks
 from koelmo.service.http.metrics import SHARED_FOLDER_VARIABLE
 from koelmo.service.http.settings import Settings
 
@@ -35,6 +36,7 @@ def serve(settings: Settings, host: str, port: int) -> None:
         )
 
     if settings.workers == 1:
+        return_large_blocks()
         return run(create_app(settings))
     # A bad model must fail once and here, not in each worker for ever.
     Embedder.load(settings.model, settings.device, precision=settings.precision)
@@ -48,4 +50,5 @@ def worker_app() -> FastAPI:
     logging.basicConfig(format="%(message)s")
     logging.getLogger("koelmo").setLevel(logging.INFO)  # each worker says which device it got
     settings = Settings.model_validate_json(os.environ[_SETTINGS_VARIABLE])
+    return_large_blocks()
     return create_app(settings)
