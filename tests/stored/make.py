@@ -19,6 +19,7 @@ from tests import elmo_files, samples
 from tests.running import ROOT, koelmo
 
 TEXTS = ["민수는 은행에서 대출을 받았다", "", "나무 옆에서 은행을 주웠다"]
+SMALL = ["--width", 8, "--hidden", 8, "--filters", 8]  # the archive lives in git
 JOBS = {"out.parquet": [], "out.jsonl": [], "out.h5": [], "out.npy": ["--pooling", "mean"]}
 
 
@@ -39,7 +40,7 @@ def embed(output, *flags):
 
 def store():
     corpus = samples.write_lines(Path("corpus.txt"), samples.sentences(200))
-    koelmo("train", corpus, "--out", "model", "--preset", "tiny", "--epochs", 2)
+    koelmo("train", corpus, "--out", "model", "--preset", "tiny", "--epochs", 2, *SMALL)
     shutil.rmtree("model/run/tensorboard")  # its file names hold the machine's
     koelmo("import-elmo", *elmo_files.write(Path.cwd()), "--out", "elmo")
 
@@ -52,7 +53,10 @@ def store():
     texts, labels = samples.labelled(20)
     TextClassifier("model").fit(texts, labels).save("classifier")
     SenseLabeller("은행", "model").fit({"money": texts[::2], "nut": texts[1::2]}).save("senses")
-    Tagger("model").fit(ROOT / "docs/examples/entities.bio").save("tagger")
+    tagger = Tagger("model").fit(ROOT / "docs/examples/entities.bio")
+    for weights in tagger._network.state_dict().values():
+        weights.mul_(32).round_().div_(32)  # few distinct values compress well
+    tagger.save("tagger")
     Path("answers.json").write_text(json.dumps(answers()))
 
 
