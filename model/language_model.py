@@ -99,7 +99,7 @@ class LanguageModel:
     def _fit_with_subject(self, tokens: Tokens, index: int) -> Floats:
         """Each word's cosine with the joint layer's cloze guess. The stacks know mostly grammar."""
         joint = layer_states(self._embedder, tokens, self._depth + 1)
-        guess = (joint["forward"] + joint["backward"])[index, : self._vectors.shape[1]]
+        guess = (joint["forward"] + joint["backward"])[index, -self._vectors.shape[1] :]
         fit: Floats = self._vectors @ guess
         fit[: len(self._heads["adjustment"])] -= self._heads["adjustment"] @ guess
         fit[list(map(self._tokenizer.piece_id, tokens.spellings))] = 0  # a copy says nothing

@@ -35,6 +35,22 @@ def test_substitutes_fit_the_place(language_model, embedder):
     assert all(word.isalpha() for word, _ in offered)
 
 
+def test_substitutes_follow_the_sentences_subject():
+    embedder = Embedder.load()
+    model = LanguageModel(ModelFolder(), embedder)
+    texts = [
+        "대출 이자와 예금 금리를 알아보러 은행에 갔다",
+        "의사에게 수술과 치료를 받으러 병원에 갔다",
+    ]
+    fits = [
+        model._fit_with_subject(model._tokenizer.split(text), len(tokens) - 4)
+        for text, tokens in zip(texts, embedder.tokenize(texts), strict=True)
+    ]
+    loan, patient = map(model._tokenizer.piece_id, ("금융", "환자"))
+    assert fits[0][loan] > fits[1][loan] + 0.2
+    assert fits[1][patient] > fits[0][patient] + 0.2
+
+
 @torch.no_grad()
 def test_the_gates_shown_are_those_of_the_real_cell(tiny, embedder):
     folder = ModelFolder(tiny)
