@@ -26,7 +26,9 @@ SYMBOLS, WIDTH, STEPS, BATCH = 8, 32, 1000, 32
 def recall(cell: Cell, distance: int) -> float:
     """How often one layer, trained to, names the symbol that it read `distance` steps ago."""
     torch.manual_seed(0)
-    layer = RecurrentLayer(NetworkConfig(pieces=1, width=WIDTH, hidden=WIDTH, filters=1, cell=cell))
+    layer = RecurrentLayer(
+        NetworkConfig(pieces=1, terms=1, width=WIDTH, hidden=WIDTH, filters=1, cell=cell)
+    )
     network = nn.Sequential(nn.Embedding(2 * SYMBOLS, WIDTH), layer, nn.Linear(WIDTH, SYMBOLS))
     optimizer = torch.optim.Adam(network.parameters(), 0.005)
 

@@ -8,11 +8,10 @@ from unittest.mock import patch
 
 import safetensors.numpy
 
-from benchmarks.common import homonym_file, homonym_score, parser, print_markdown, value_of
+from benchmarks.common import homonym_file, parser, print_markdown, value_of
 from benchmarks.trials import trial
 from koelmo.downstream.evaluation import run
 from koelmo.downstream.evaluation.encoders import Encoder, koelmo_encoder
-from koelmo.downstream.evaluation.homonyms import Homonyms
 from koelmo.model import Embedder
 from koelmo.model.folder import JOINT_GRAPH, WEIGHTS, ModelCopy, ModelFolder
 from koelmo.training import joint_graph
@@ -24,6 +23,8 @@ TRIALS = {
     "no cloze loss": {"cloze_weight": 0.0},
     "no morpheme tags": {"tag_weight": 0.0},
 }
+SWITCHES = {"no kin": "KIN_WEIGHT", "no other side": "OTHER_SIDE", "no gist": "GIST_WEIGHT"}
+MEASURES = ("homonyms", "parts of speech", "classification")
 
 
 def one_view(encoder: Encoder, view: str) -> Encoder:
@@ -43,7 +44,7 @@ def without_parts(folder: ModelFolder) -> Iterator[tuple[str, ModelFolder]]:
         if ".reading." in name or ".gain.weight" in name:
             weights[name] *= 0
     yield "no LSTM states", ModelCopy(folder, safetensors.numpy.save(weights))
-    for name, constant in (("no kin", "KIN_WEIGHT"), ("no other side", "OTHER_SIDE")):
+    for name, constant in SWITCHES.items():
         with patch.object(joint_graph, constant, 0.0):
             graph = joint_graph.joint_graph(folder.manifest.network, folder.read(WEIGHTS))
         changed = ModelCopy(folder)
@@ -51,27 +52,26 @@ def without_parts(folder: ModelFolder) -> Iterator[tuple[str, ModelFolder]]:
         yield name, changed
 
 
-def print_trials(given: Namespace) -> None:
-    gsd, nsmc = given.data / "eval/ud-gsd", given.data / "eval/nsmc"
+def trials(given: Namespace) -> Iterator[tuple[str, ModelFolder]]:
+    for name, changes in TRIALS.items():
+        yield name, ModelFolder(trial(given.prepared, name, Budget(epochs=given.epochs), **changes))
+
+
+def print_scores(title: str, models: Iterator[tuple[str, ModelFolder]], data: Path) -> None:
+    gsd, nsmc = data / "eval/ud-gsd", data / "eval/nsmc"
     files = run.Files(
-        homonyms=homonym_file(given.data),
+        homonyms=homonym_file(data),
         pos=(gsd / "ko_gsd-ud-train.conllu", gsd / "ko_gsd-ud-dev.conllu"),
         classify=(nsmc / "train.tsv", nsmc / "test.tsv"),
         most_labels=500,
     )
     tests, rows = list(run._tests(files)), []
-    for name, changes in TRIALS.items():
-        folder = ModelFolder(trial(given.prepared, name, Budget(epochs=given.epochs), **changes))
+    for name, folder in models:
         encoder = koelmo_encoder(folder, Embedder(folder, "cpu", 1))
         views = (one_view(encoder, view) for view in ("default", "average", "default"))
         scores = [s for test, view in zip(tests, views, strict=True) for s in test.scores(view)]
-        rows.append(
-            [
-                name,
-                *(value_of(scores, m) for m in ("homonyms", "parts of speech", "classification")),
-            ]
-        )
-    print_markdown(["Trial", "Homonyms", "Parts of speech", "NSMC, 500 labels"], rows)
+        rows.append([name, *(value_of(scores, measure) for measure in MEASURES)])
+    print_markdown([title, "Homonyms", "Parts of speech", "NSMC, 500 labels"], rows)
 
 
 def main() -> None:
@@ -80,11 +80,8 @@ def main() -> None:
     flags.add_argument("--epochs", type=float, default=0.01)
     given = flags.parse_args()
     if given.prepared:
-        print_trials(given)
-    homonyms = Homonyms.read(homonym_file(given.data))
-    parts = without_parts(ModelFolder(given.model))
-    rows = [[name, homonym_score(homonyms, Embedder(folder, "cpu", 1))] for name, folder in parts]
-    print_markdown(["The finished model with", "Homonyms"], rows)
+        print_scores("Trial", trials(given), given.data)
+    print_scores("The finished model with", without_parts(ModelFolder(given.model)), given.data)
 
 
 if __name__ == "__main__":

@@ -1,4 +1,4 @@
-"""Short training runs on one core, over the corpus and word table that a full run prepared."""
+"""Short training runs on one core, over the corpus and tables that a full run prepared."""
 
 from pathlib import Path
 
@@ -27,10 +27,9 @@ def trial(
             update={"recipe": recipe, "budget": budget, "progress": Progress()}
         )
         corpus = Corpus(prepared / RUN / CORPUS, full.tokenizer)
-        table = full.network.encoder.table.numpy()
         if shuffled_table:
-            np.random.default_rng(0).shuffle(table[2:])
-        state = fresh_start(corpus, history, table)
+            np.random.default_rng(0).shuffle(full.network.encoder.table.numpy()[2:])
+        state = fresh_start(corpus, history, tables_of=full.network)
         (out / RUN).mkdir(parents=True, exist_ok=True)
         with (hardware := Hardware.choose("cpu", "auto", threads=1)).in_use():
             Trainer(state, corpus, hardware).run(out / RUN, checkpoint_seconds=600)

@@ -28,6 +28,7 @@ class NetworkConfig(BaseModel):
     highways: PositiveInt = 2
     reach: PositiveInt = 32
     frequent_pieces: PositiveInt = 4096
+    terms: PositiveInt  # rows of the gist table
 
     @property
     def word_dim(self) -> int:
@@ -36,6 +37,10 @@ class NetworkConfig(BaseModel):
     @property
     def identity_dim(self) -> int:
         return self.width - self.word_dim
+
+    @property
+    def gist_dim(self) -> int:
+        return 2 * self.identity_dim
 
     @property
     def top_layer(self) -> int:

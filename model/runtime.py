@@ -20,8 +20,9 @@ from koelmo.model.folder import (
     layer_graph,
 )
 from koelmo.model.stage import Floats, Stage, Value, on_host
+from koelmo.model.terms import Ids, term_rows
 from koelmo.model.token_cache import TokenCache
-from koelmo.model.tokenizer import Tokens
+from koelmo.model.tokenizer import UNKNOWN_ID, Tokens
 
 Halves = dict[Direction, Floats]  # each (time, batch, width)
 
@@ -44,7 +45,8 @@ class Runtime:
         inner_threads = threads if config.hidden >= _HIDDEN_WORTH_THREADS else 1
         self.batches_at_once = threads // inner_threads
         weights = folder.read(WEIGHTS)
-        if not all(np.isfinite(w).all() for w in safetensors.numpy.load(weights).values()):
+        arrays = safetensors.numpy.load(weights)
+        if not all(np.isfinite(array).all() for array in arrays.values()):
             raise ModelError(f"{folder.path} is damaged: a weight is NaN or infinite")
         if not folder.has(layer_graph("forward", 1, precision)):
             raise ModelError(f"{folder.path} has no {precision} form: only koelmo's own LSTMs do")
@@ -55,6 +57,7 @@ class Runtime:
         self._encoder = stage(ENCODER_GRAPH)
         if config.top_layer > config.depth:
             self._joint = stage(JOINT_GRAPH)
+            self._term_keys = arrays["joint.gist_table.keys"]
         self._stacks = {
             direction: [
                 stage(layer_graph(direction, layer + 1, precision)) for layer in range(config.depth)
@@ -109,7 +112,9 @@ class Runtime:
         ways = DIRECTIONS if joint else directions
         states = dict(zip(ways, mapped(read, ways, threads if max(layers) else 1), strict=True))
         if joint:
+            piece_ids = np.array([*map(self.tokenizer.piece_id, row_of), UNKNOWN_ID], np.int64)
             top = self._join(
+                piece_ids[rows],
                 forward=states["forward"][-1],
                 backward=states["backward"][-1],
                 skip=distinct[rows, config.width :],
@@ -168,8 +173,9 @@ class Runtime:
             y[part] = on_host(result)
         return y
 
-    def _join(self, **inputs: Value) -> list[Value]:
+    def _join(self, piece_ids: Ids, **inputs: Value) -> list[Value]:
         assert isinstance(self.config, NetworkConfig)
+        inputs["terms"] = term_rows(self._term_keys, piece_ids, self.config.pieces)
         steps, reach = len(inputs["mask"]), self.config.reach
         if steps <= _JOINT_STEPS:
             return self._joint.run(**inputs)

@@ -13,12 +13,17 @@ from koelmo.training.recipe import Budget, Recipe
 
 def random_state(tokenizer, **sizes):
     recipe = Recipe(**{"width": 16, "hidden": 16, "filters": 12} | sizes)
-    config = recipe.network(len(tokenizer.pieces))
+    pieces = len(tokenizer.pieces)
+    keys = torch.arange(0, pieces**2, 2)  # texts then meet pairs, lone pieces and misses
+    keys = keys[(keys < pieces) | (keys % pieces > 0) & (keys % 3 > 0)]
+    config = recipe.network(pieces, len(keys))
     torch.manual_seed(0)
     network = BiLM(config).eval()
     with torch.no_grad():
         network.encoder.table.random_(-127, 128)
         network.joint.salience.uniform_()
+        gists = torch.randn(len(keys), config.gist_dim) / config.gist_dim**0.5
+        network.joint.gist_table.fill(keys, gists * (keys > 0)[:, None])
         for parameter in network.parameters():  # so that nothing which starts at zero hides a fault
             parameter.add_(0.1 * torch.randn_like(parameter))
     history = History(preset=None, recipe=recipe, corpus=[], budget=Budget())

@@ -41,7 +41,8 @@ joined with a table of {network.pieces:,} pieces |
 | 1 to {network.depth} | A stack for each direction: \
 {network.hidden} {network.cell.upper()} cells a layer |
 | {network.top_layer} (default) | Both stacks joined, with the words \
-up to {network.reach} tokens away |
+up to {network.reach} tokens away and their gist, \
+from a table of {network.terms:,} pieces and pairs |
 
 ## Recipe
 

@@ -16,7 +16,7 @@ INT32, INT64 = TensorProto.INT32, TensorProto.INT64
 END = 2**62  # of an axis, in a slice
 
 _OPSET, _IR_VERSION = 18, 8
-_STORED_TYPES = {"F32": FLOAT, "F16": TensorProto.FLOAT16, "I8": INT8}
+_STORED_TYPES = {"F32": FLOAT, "F16": TensorProto.FLOAT16, "I8": INT8, "U8": TensorProto.UINT8}
 
 Shape = Sequence[int | str]
 Operand = str | float | Sequence[int] | np.ndarray  # a value's name, or a constant

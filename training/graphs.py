@@ -59,7 +59,7 @@ def _encoder(config: NetworkConfig, weights: bytes) -> bytes:
 
     # What the joint layer takes from the token alone is computed here, once a spelling.
     salience = g.op("Unsqueeze", g.op("Gather", g.weight("joint.salience"), piece_ids), [1])
-    length = math.sqrt(2 * config.width * IDENTITY_SHARE)
+    length = math.sqrt(config.width * IDENTITY_SHARE)
     identity = g.op("Mul", _unit(g, g.linear(token, "joint.identity")), length)
     skip = g.op("Concat", word, salience, identity, axis=1)
     skip_dim = sum(skip_parts(config))

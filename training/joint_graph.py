@@ -5,7 +5,10 @@ import math
 import numpy as np
 
 from koelmo.model.config import DIRECTIONS, NetworkConfig
+from koelmo.model.network.gist_table import LEVELS, ZERO_LEVEL, step
 from koelmo.model.network.joint_layer import (
+    GIST_DECAY,
+    GIST_WEIGHT,
     IDENTITY_SHARE,
     KIN_SHARPNESS,
     KIN_WEIGHT,
@@ -13,7 +16,7 @@ from koelmo.model.network.joint_layer import (
     SAME_WORD,
     SOFTNESS,
 )
-from koelmo.training.graph_builder import END, FLOAT, GraphBuilder, Shape
+from koelmo.training.graph_builder import END, FLOAT, INT64, GraphBuilder, Shape
 
 
 def skip_parts(config: NetworkConfig) -> list[int]:
@@ -27,6 +30,7 @@ def joint_graph(config: NetworkConfig, weights: bytes) -> bytes:
     forward, backward = g.input("forward", shape), g.input("backward", shape)
     skip = g.input("skip", ["time", "batch", sum(skip_parts(config))])  # zeros for padding
     mask = g.input("mask", ["time", "batch", 1])
+    terms = g.input("terms", ["time", "batch"], INT64)  # rows of the gist table
     words, salience, *identities = g.ops("Split", 4, skip, skip_parts(config), axis=2)
 
     steps = g.op("Range", np.array(0), g.op("Squeeze", g.op("Shape", mask, end=1)), np.array(1))
@@ -52,10 +56,13 @@ def joint_graph(config: NetworkConfig, weights: bytes) -> bytes:
     guesses = _scaled(
         g, [g.op("Add", own, g.op("Mul", other, OTHER_SIDE)) for own, other in sides], 1.0
     )
-    near = g.op("LessOrEqual", g.op("Abs", behind), np.array(config.reach))
+    distance = g.op("Abs", behind)
+    near = g.op("LessOrEqual", distance, np.array(config.reach))
     [kin] = _scaled(g, [_kin(g, words, salience, near)], KIN_WEIGHT)
-    length = math.sqrt(2 * config.width * (1 - IDENTITY_SHARE))
-    contexts = _scaled(g, [g.op("Add", guess, kin) for guess in guesses], length)
+    gist = _gist(g, config, terms, distance)
+    added = (g.op("Add", kin, gist), g.op("Sub", kin, gist))
+    length = math.sqrt(config.width * (1 - IDENTITY_SHARE))
+    contexts = _scaled(g, [g.op("Add", *pair) for pair in zip(guesses, added, strict=True)], length)
     return g.build(
         {
             f"{direction}_y": (g.op("Concat", identity, context, axis=2), shape)
@@ -71,6 +78,21 @@ def _kin(g: GraphBuilder, words: str, salience: str, near: str) -> str:
     weights = g.op("Mul", g.op("Exp", g.op("Mul", cosines, KIN_SHARPNESS)), counted)
     weights = g.op("Mul", weights, g.op("Transpose", salience, perm=[1, 2, 0]))
     return g.op("Transpose", g.op("MatMul", weights, by_text), perm=[1, 0, 2])
+
+
+def _gist(g: GraphBuilder, config: NetworkConfig, terms: str, distance: str) -> str:
+    # Unpacked by float arithmetic, which every device has kernels for.
+    packed = g.op("Cast", g.op("Gather", g.stored("joint.gist_table.packed"), terms), to=FLOAT)
+    high = g.op("Floor", g.op("Mul", packed, 1 / LEVELS))
+    low = g.op("Sub", packed, g.op("Mul", high, float(LEVELS)))
+    levels = g.op("Sub", g.op("Concat", high, low, axis=2), float(ZERO_LEVEL))
+
+    by_distance = np.append(step(config) * GIST_DECAY ** np.arange(config.reach + 1), 0)
+    within = g.op("Min", distance, np.array(config.reach + 1))
+    weights = g.op("Gather", by_distance.astype(np.float32), within)
+    summed = g.op("MatMul", weights, g.op("Flatten", levels))
+    [gist] = _scaled(g, [g.op("Reshape", summed, g.op("Shape", levels))], GIST_WEIGHT)
+    return g.op("Pad", gist, [0, 0, config.word_dim - config.gist_dim, 0, 0, 0])
 
 
 def _scaled(g: GraphBuilder, parts: list[str], length: float) -> list[str]:

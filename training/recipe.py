@@ -31,6 +31,8 @@ class Recipe(BaseModel):
     vocabulary_lines: PositiveInt = 400_000
     morphemes: bool = True
     skip_gram_tokens: PositiveInt = 80_000_000
+    gist_terms: PositiveInt = 76_000
+    gist_tokens: PositiveInt = 34_000_000
     tagged_tokens: NonNegativeInt = 3_000_000
     lines_per_file: PositiveInt | None = None
 
@@ -43,9 +45,9 @@ class Recipe(BaseModel):
     clip_norm: PositiveFloat = 1.0
     seed: int = Field(0, ge=0, lt=2**31)
 
-    def network(self, pieces: int) -> NetworkConfig:
+    def network(self, pieces: int, terms: int) -> NetworkConfig:
         sizes = self.model_dump(include=set(NetworkConfig.model_fields))
-        return NetworkConfig(pieces=pieces, frequent_pieces=min(pieces, 4096), **sizes)
+        return NetworkConfig(pieces=pieces, terms=terms, frequent_pieces=min(pieces, 4096), **sizes)
 
 
 PRESETS: dict[Preset, Recipe] = {
@@ -57,6 +59,8 @@ PRESETS: dict[Preset, Recipe] = {
         vocabulary=4000,
         vocabulary_lines=2000,
         skip_gram_tokens=200_000,
+        gist_terms=8000,
+        gist_tokens=200_000,
         tagged_tokens=0,
         lines_per_file=5000,
         batch_tokens=500,

@@ -48,7 +48,8 @@ class BiLM(nn.Module):
         pieces = inputs.piece_ids[inputs.rows]
         salience = (self.joint.salience[pieces] * inputs.mask)[..., None]
         kin = self.joint.kin(self.encoder.words(pieces), salience)
-        top = self.joint(states.left, states.right, kin, states.tokens)
+        gist = self.joint.gist(pieces * inputs.mask.long())
+        top = self.joint(states.left, states.right, kin, gist, states.tokens)
         return (
             torch.stack([*(torch.cat(pair, -1) for pair in halves), top]) * inputs.mask[..., None]
         )

@@ -7,6 +7,9 @@ Neither guess has seen the token, so the cloze loss can train them.
 The token then has its say: the nearby words that are most akin to it are added, as they tell best
 which of its senses is meant. A direction's half of the output leans to its own side, and has
 dimensions of its own for the token's identity.
+
+The gist of the nearby terms is added to one half and taken from the other. The halves otherwise
+nearly agree, so their difference has room for it, and their sum stays a guess at the word.
 """
 
 import math
@@ -16,11 +19,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from koelmo.model.config import NetworkConfig
+from koelmo.model.network.gist_table import GistTable
 
 OTHER_SIDE = 0.7
 KIN_SHARPNESS = 8.0
 KIN_WEIGHT = 0.5
 SAME_WORD = 0.99  # a cosine; a repeat of the token says nothing of its sense
+GIST_DECAY = 0.9  # a token
+GIST_WEIGHT = 0.4
 IDENTITY_SHARE = 0.5  # of the squared length
 SOFTNESS = 0.01  # keeps an almost empty context short, instead of scaling its noise up
 
@@ -62,6 +68,7 @@ class JointLayer(nn.Module):
         self.left = Side(config, reverse=False)
         self.right = Side(config, reverse=True)
         self.identity = nn.Linear(config.width, 2 * config.identity_dim)
+        self.gist_table = GistTable(config)
 
     def kin(self, words: Tensor, salience: Tensor) -> Tensor:
         """Unit word vectors (time, batch, word_dim) and their salience, which is 0 for padding."""
@@ -71,18 +78,32 @@ class JointLayer(nn.Module):
         weights = (KIN_SHARPNESS * cosines).exp() * (near & (cosines < SAME_WORD))
         return _softly_unit(torch.einsum("bts,sbd->tbd", weights, words * salience))
 
-    def forward(self, left: Tensor, right: Tensor, kin: Tensor, token: Tensor) -> Tensor:
-        """The two guesses, the kin and the token's own vector, to (time, batch, 2 * width)."""
+    def gist(self, piece_ids: Tensor) -> Tensor:
+        """(time, batch), with 0 for padding, to (time, batch, word_dim)."""
+        steps = torch.arange(len(piece_ids), device=piece_ids.device)
+        distance = (steps - steps[:, None]).abs()
+        weights = GIST_DECAY**distance * (distance <= self.config.reach)
+        terms = self.gist_table(piece_ids)
+        gist = _softly_unit(torch.einsum("ts,sbd->tbd", weights.to(terms), terms))
+        # It shares the last columns, as those say the least of a word.
+        return functional.pad(gist, (self.config.word_dim - self.config.gist_dim, 0))
+
+    def forward(
+        self, left: Tensor, right: Tensor, kin: Tensor, gist: Tensor, token: Tensor
+    ) -> Tensor:
+        """The guesses, kin, gist and the token's own vector, to (time, batch, 2 * width)."""
         guesses = _softly_unit(
             torch.cat([left + OTHER_SIDE * right, right + OTHER_SIDE * left], -1)
         )
-        context = _softly_unit(guesses + KIN_WEIGHT * kin.repeat(1, 1, 2))
+        kin, gist = KIN_WEIGHT * kin, GIST_WEIGHT * gist
+        context = _softly_unit(guesses + torch.cat([kin + gist, kin - gist], -1))
         contexts = (context * (1 - IDENTITY_SHARE) ** 0.5).chunk(2, -1)
         identity = functional.normalize(self.identity(token), dim=-1)
         identities = (identity * IDENTITY_SHARE**0.5).chunk(2, -1)
         # Identity leads, so that a lone token's first numbers are not all zero.
         joined = torch.cat([identities[0], contexts[0], identities[1], contexts[1]], -1)
-        return joined * math.sqrt(2 * self.config.width)  # as long as the other layers' vectors
+        # Training shortens the other layers' vectors. Any longer, this one drowns them in a mix.
+        return joined * math.sqrt(self.config.width)
 
 
 def _softly_unit(x: Tensor) -> Tensor:
