@@ -11,7 +11,6 @@ from koelmo.model.network.weights import load_network
 from koelmo.model.tokenizer import RESERVED_PIECES, Tokenizer
 from koelmo.training.checkpoint import Checkpoint, History
 from koelmo.training.corpus import Corpus
-from koelmo.training.gist_vectors import gist_vectors
 from koelmo.training.heads import Heads
 from koelmo.training.word_vectors import skip_gram, word_table
 
@@ -29,6 +28,9 @@ def fresh_start(corpus: Corpus, history: History, tables_of: BiLM | None = None)
     if tables_of:
         table, gist_table = tables_of.encoder.table.numpy(), tables_of.joint.gist_table
     else:
+        # Late, as it needs scipy: a prepared run trains on machines that lack it.
+        from koelmo.training.gist_vectors import gist_vectors
+
         vectors = skip_gram(corpus, config.word_dim, recipe.skip_gram_tokens, recipe.seed)
         table = word_table(vectors, weights=frequency * salience)
         table[: len(RESERVED_PIECES)] = 0
