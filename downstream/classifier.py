@@ -25,7 +25,7 @@ from koelmo.model.validation import checked_texts
 logger = logging.getLogger(__name__)
 
 Label = str | int | float | bool
-_FEATURES: dict[str, Any] = {"layer": "all", "merge": "sum", "poolings": ["max", "mean"]}
+_FEATURES: dict[str, Any] = {"layer": "all", "merge": "concat", "poolings": ["max", "mean"]}
 
 
 @dataclass(frozen=True)

@@ -33,7 +33,7 @@ class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         model: ModelSource = None,
         *,
         layer: Layer = None,
-        merge: Merge = "sum",
+        merge: Merge = "concat",
         pooling: Pooling | Sequence[Pooling] = "mean",
         emphasis: bool = True,
         ngrams: bool = True,

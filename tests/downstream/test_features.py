@@ -21,7 +21,7 @@ TEXTS, LABELS = labelled(40)
 
 def test_the_vectorizer_takes_what_tfidf_takes(tiny, embedder):
     vectorizer = clone(ElmoVectorizer(tiny, layer=1, pooling="max", emphasis=False, ngrams=False))
-    expected = embedder.embed_pooled(TEXTS, layer=1, merge="sum", pooling="max", normalize=True)
+    expected = embedder.embed_pooled(TEXTS, layer=1, pooling="max", normalize=True)
     for given in (TEXTS, np.array(TEXTS), pd.Series(TEXTS, index=range(40, 0, -1)), iter(TEXTS)):
         assert_allclose(vectorizer.fit_transform(given), expected, atol=1e-4)
     columns = make_column_transformer((vectorizer, ["text"]))
