@@ -12,7 +12,7 @@ import numpy as np
 from koelmo.model.characters import PADDING
 from koelmo.model.config import DIRECTIONS, Direction, NetworkConfig, Precision
 from koelmo.model.folder import ENCODER_GRAPH, JOINT_GRAPH, POOLING_GRAPH, layer_graph
-from koelmo.model.network.joint_layer import IDENTITY_SHARE
+from koelmo.model.network.joint_layer import IDENTITY_SHARE, vector_length
 from koelmo.training.graph_builder import END, FLOAT, INT8, INT32, INT64, GraphBuilder
 from koelmo.training.joint_graph import joint_graph, skip_parts
 
@@ -59,7 +59,7 @@ def _encoder(config: NetworkConfig, weights: bytes) -> bytes:
 
     # What the joint layer takes from the token alone is computed here, once a spelling.
     salience = g.op("Unsqueeze", g.op("Gather", g.weight("joint.salience"), piece_ids), [1])
-    length = math.sqrt(config.width * IDENTITY_SHARE)
+    length = vector_length(config) * math.sqrt(IDENTITY_SHARE)
     identity = g.op("Mul", _unit(g, g.linear(token, "joint.identity")), length)
     skip = g.op("Concat", word, salience, identity, axis=1)
     skip_dim = sum(skip_parts(config))

@@ -15,6 +15,7 @@ from koelmo.model.network.joint_layer import (
     OTHER_SIDE,
     SAME_WORD,
     SOFTNESS,
+    vector_length,
 )
 from koelmo.training.graph_builder import END, FLOAT, INT64, GraphBuilder, Shape
 
@@ -61,7 +62,7 @@ def joint_graph(config: NetworkConfig, weights: bytes) -> bytes:
     [kin] = _scaled(g, [_kin(g, words, salience, near)], KIN_WEIGHT)
     gist = _gist(g, config, terms, distance)
     added = (g.op("Add", kin, gist), g.op("Sub", kin, gist))
-    length = math.sqrt(config.width * (1 - IDENTITY_SHARE))
+    length = vector_length(config) * math.sqrt(1 - IDENTITY_SHARE)
     contexts = _scaled(g, [g.op("Add", *pair) for pair in zip(guesses, added, strict=True)], length)
     return g.build(
         {

@@ -102,8 +102,12 @@ class JointLayer(nn.Module):
         identities = (identity * IDENTITY_SHARE**0.5).chunk(2, -1)
         # Identity leads, so that a lone token's first numbers are not all zero.
         joined = torch.cat([identities[0], contexts[0], identities[1], contexts[1]], -1)
-        # Training shortens the other layers' vectors. Any longer, this one drowns them in a mix.
-        return joined * math.sqrt(self.config.width)
+        return joined * vector_length(self.config)
+
+
+def vector_length(config: NetworkConfig) -> float:
+    """About the other layers' once trained, so that this one does not drown them in a mix."""
+    return math.sqrt(config.width / 2)
 
 
 def _softly_unit(x: Tensor) -> Tensor:
