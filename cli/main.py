@@ -2,6 +2,7 @@
 
 import io
 import logging
+import os
 import sys
 from importlib.metadata import version
 from typing import Annotated
@@ -53,6 +54,8 @@ def _koelmo(
 def main() -> None:
     if isinstance(sys.stdout, io.TextIOWrapper):  # Hangul must not crash a non-UTF-8 terminal
         sys.stdout.reconfigure(errors="backslashreplace")
+    if not sys.stderr.isatty():  # a log keeps every redraw; tqdm reads this when first imported
+        os.environ.setdefault("TQDM_MININTERVAL", "10")
     logger = logging.getLogger("koelmo")
     logger.setLevel(logging.INFO)
     logger.addHandler(_AboveProgressBars())
