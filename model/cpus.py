@@ -21,12 +21,23 @@ def mapped(work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
     if min(threads, len(items)) <= 1:
         return list(map(work, items))
     if len(items) == 2:  # a lone sentence's directions, where starting a thread would show
-        second = _helpers(os.getpid()).submit(work, items[1])
-        first = work(items[0])
-        # Never waiting for a helper to come free also rules out a deadlock when calls nest.
-        return [first, work(items[1]) if second.cancel() else second.result()]
+        return _side_by_side(work, *items)
     with ThreadPoolExecutor(threads, "koelmo") as pool:
         return list(pool.map(work, items))
+
+
+def _side_by_side(work: Callable[[T], R], first: T, second: T) -> list[R]:
+    # The pool keeps a task past its end or cancellation, so the task must let go of `work`,
+    # which holds a whole model.
+    unclaimed = [work]
+
+    def do_second() -> R:
+        return unclaimed.pop()(second)
+
+    helper = _helpers(os.getpid()).submit(do_second)
+    result = work(first)
+    # Never waiting for a helper to come free also rules out a deadlock when calls nest.
+    return [result, do_second() if helper.cancel() else helper.result()]
 
 
 @cache

@@ -1,5 +1,8 @@
 import threading
+import weakref
+from concurrent.futures import ThreadPoolExecutor
 
+from koelmo.model import cpus
 from koelmo.model.cpus import mapped
 
 
@@ -13,3 +16,19 @@ def test_pairs_nested_past_the_number_of_helpers_still_finish():
         return sum(mapped(leaves, [depth - 1] * 2, 2)) if depth else 1
 
     assert leaves(8) == 256
+
+
+def test_a_helper_that_never_got_its_turn_holds_nothing_of_the_work(monkeypatch):
+    def work(item):
+        return item.upper()
+
+    alive, released = weakref.ref(work), threading.Event()
+    with ThreadPoolExecutor(1) as busy:
+        busy.submit(released.wait, 30)
+        monkeypatch.setattr(cpus, "_helpers", lambda process: busy)
+        results = mapped(work, "ab", 2)
+        del work
+        held = alive()
+        released.set()
+    assert results == ["A", "B"]
+    assert held is None
