@@ -4,6 +4,7 @@ import json
 import tarfile
 from pathlib import Path
 
+import joblib
 import pytest
 from numpy.testing import assert_allclose
 
@@ -11,26 +12,60 @@ from koelmo.model import Embedder
 from koelmo.model.folder import ModelFolder
 from tests.running import koelmo
 from tests.service.test_batch_job import content
-from tests.stored.make import JOBS, answers, embed
+from tests.stored.make import (
+    JOBS,
+    answers,
+    dumped_numbers,
+    embed,
+    ids_and_labels,
+    results,
+    token_vectors,
+)
 
 
 @pytest.fixture(autouse=True, params=["version-1"])
 def stored(request, tmp_path, monkeypatch):
-    with tarfile.open(Path(__file__).with_name(f"{request.param}.tar.xz")) as archive:
-        archive.extractall(tmp_path, filter="data")
+    for path in Path(__file__).parent.glob(f"{request.param}*.tar.xz"):
+        with tarfile.open(path) as archive:
+            archive.extractall(tmp_path, filter="data")
     monkeypatch.chdir(tmp_path)
 
 
-def test_models_and_tasks_answer_as_they_did():
-    now = answers()
-    for name, then in json.loads(Path("answers.json").read_bytes()).items():
+@pytest.mark.parametrize(
+    ("file", "compute"), [("answers.json", answers), ("dumped-numbers.json", dumped_numbers)]
+)
+def test_models_and_tasks_give_the_numbers_that_they_gave(file, compute):
+    now, stored = compute(), json.loads(Path(file).read_bytes())
+    assert now.keys() == stored.keys()
+    for name, then in stored.items():
         assert then
         assert_allclose(now[name], then, atol=1e-4, err_msg=name)
+
+
+def test_ids_and_predicted_labels_are_unchanged():
+    assert ids_and_labels() == json.loads(Path("ids-and-labels.json").read_bytes())
+
+
+@pytest.mark.parametrize("model", ["model", "elmo"])
+def test_onnxruntime_and_torch_both_give_the_released_vectors(model):
+    for vectors in token_vectors(model):
+        assert_allclose(vectors, joblib.load("vectors.joblib")[model], atol=1e-4, rtol=0)
+
+
+def test_dumped_results_open_as_todays_classes():
+    then, now = joblib.load("results.joblib"), results()
+    assert {name: type(value) for name, value in then.items()} == {
+        name: type(value) for name, value in now.items()
+    }
+    assert_allclose(then.pop("embedding").span(4, 6), now["embedding"].span(4, 6), atol=1e-4)
+    assert then.pop("sense").margin == pytest.approx(now["sense"].margin, abs=1e-4)
+    assert then == {name: now[name] for name in then}
 
 
 def test_a_checkpoint_exports_and_trains_on():
     koelmo("export", "model", "--out", "again", "--name", "model")
     assert Embedder.load("again").model_id == Embedder.load("model").model_id
+    assert_allclose(token_vectors("again")[0], joblib.load("vectors.joblib")["model"], atol=1e-4)
     koelmo("train", "corpus.txt", "--out", "model", "--resume", "--epochs", 3)
     assert ModelFolder("model").manifest.training["progress"]["epochs"] >= 3
 
