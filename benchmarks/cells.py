@@ -13,10 +13,10 @@ from benchmarks.common import homonym_file, homonym_score, parser, print_markdow
 from benchmarks.trials import trial
 from koelmo.downstream.evaluation.homonyms import Homonyms
 from koelmo.model import Embedder
-from koelmo.model.config import Cell, NetworkConfig
+from koelmo.model.config import Cell
 from koelmo.model.folder import ModelFolder
 from koelmo.model.network.stack import RecurrentLayer
-from koelmo.training.recipe import Budget
+from koelmo.training.recipe import Budget, Recipe
 
 CELLS = ("rnn", "gru", "lstm")
 DISTANCES = (2, 5, 10, 20, 40)
@@ -26,9 +26,7 @@ SYMBOLS, WIDTH, STEPS, BATCH = 8, 32, 1000, 32
 def recall(cell: Cell, distance: int) -> float:
     """How often one layer, trained to, names the symbol that it read `distance` steps ago."""
     torch.manual_seed(0)
-    layer = RecurrentLayer(
-        NetworkConfig(pieces=1, terms=1, width=WIDTH, hidden=WIDTH, filters=1, cell=cell)
-    )
+    layer = RecurrentLayer(Recipe(width=WIDTH, hidden=WIDTH, cell=cell).network(pieces=1, terms=1))
     network = nn.Sequential(nn.Embedding(2 * SYMBOLS, WIDTH), layer, nn.Linear(WIDTH, SYMBOLS))
     optimizer = torch.optim.Adam(network.parameters(), 0.005)
 
@@ -55,7 +53,12 @@ def plot_memory(path: Path) -> None:
     for (name, *scores), style in zip(rows, ("o-", "s--", "^:"), strict=True):
         axes.plot(DISTANCES, scores, style, label=name)
     axes.axhline(100 / SYMBOLS, color="grey", linewidth=0.5, label="chance")
-    axes.set(xscale="log", xlabel="Steps since the token", ylabel="Recalled, %", ylim=(0, 105))
+    axes.set(
+        xscale="log",
+        xlabel="CharacterFeatures since the token",
+        ylabel="Recalled, %",
+        ylim=(0, 105),
+    )
     axes.set_xticks(DISTANCES, map(str, DISTANCES))
     axes.minorticks_off()
     axes.legend()

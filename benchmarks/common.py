@@ -13,7 +13,7 @@ import numpy as np
 
 from koelmo.downstream.evaluation.homonyms import Homonyms
 from koelmo.downstream.evaluation.scores import Score
-from koelmo.downstream.tables import read_texts
+from koelmo.downstream.labelled_texts import read_texts
 from koelmo.formats.rows import Reading
 from koelmo.model import Embedder
 

@@ -15,12 +15,12 @@ from benchmarks.common import (
     unseen_sentences,
 )
 from koelmo.downstream.evaluation.homonyms import Homonyms
-from koelmo.downstream.tables import read_labelled
+from koelmo.downstream.labelled_texts import read_labelled
 from koelmo.formats.text import read_lines
 from koelmo.model import Embedder
 from koelmo.model.folder import ModelFolder
-from koelmo.model.language_model import LanguageModel
-from koelmo.training.corpus import Corpus
+from koelmo.model.inspection.language_model import LanguageModel
+from koelmo.training.data.corpus import Corpus
 
 
 def main() -> None:

@@ -4,7 +4,6 @@ from argparse import Namespace
 from collections.abc import Iterator
 from dataclasses import replace
 from pathlib import Path
-from unittest.mock import patch
 
 import safetensors.numpy
 
@@ -14,7 +13,7 @@ from koelmo.downstream.evaluation import run
 from koelmo.downstream.evaluation.encoders import Encoder, koelmo_encoder
 from koelmo.model import Embedder
 from koelmo.model.folder import JOINT_GRAPH, WEIGHTS, ModelCopy, ModelFolder
-from koelmo.training import joint_graph
+from koelmo.training.export.joint_graph import joint_graph
 from koelmo.training.recipe import Budget
 
 TRIALS = {
@@ -23,7 +22,11 @@ TRIALS = {
     "no cloze loss": {"cloze_weight": 0.0},
     "no morpheme tags": {"tag_weight": 0.0},
 }
-SWITCHES = {"no kin": "KIN_WEIGHT", "no other side": "OTHER_SIDE", "no gist": "GIST_WEIGHT"}
+SWITCHES = {
+    "no similarity attention": "attention_weight",
+    "no other side": "other_side_weight",
+    "no CCA vectors": "cca_weight",
+}
 MEASURES = ("homonyms", "parts of speech", "classification")
 
 
@@ -44,9 +47,10 @@ def without_parts(folder: ModelFolder) -> Iterator[tuple[str, ModelFolder]]:
         if ".reading." in name or ".gain.weight" in name:
             weights[name] *= 0
     yield "no LSTM states", ModelCopy(folder, safetensors.numpy.save(weights))
-    for name, constant in SWITCHES.items():
-        with patch.object(joint_graph, constant, 0.0):
-            graph = joint_graph.joint_graph(folder.manifest.network, folder.read(WEIGHTS))
+    network = folder.manifest.network
+    for name, setting in SWITCHES.items():
+        joint = network.joint.model_copy(update={setting: 0.0})
+        graph = joint_graph(network.model_copy(update={"joint": joint}), folder.read(WEIGHTS))
         changed = ModelCopy(folder)
         changed._files[JOINT_GRAPH] = graph
         yield name, changed
@@ -63,7 +67,7 @@ def print_scores(title: str, models: Iterator[tuple[str, ModelFolder]], data: Pa
         homonyms=homonym_file(data),
         pos=(gsd / "ko_gsd-ud-train.conllu", gsd / "ko_gsd-ud-dev.conllu"),
         classify=(nsmc / "train.tsv", nsmc / "test.tsv"),
-        most_labels=500,
+        max_labels=500,
     )
     tests, rows = list(run._tests(files)), []
     for name, folder in models:

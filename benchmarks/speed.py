@@ -27,10 +27,10 @@ from benchmarks.common import (
 from koelmo.downstream.evaluation.homonyms import Homonyms
 from koelmo.downstream.evaluation.hugging_face import hugging_face_encoder
 from koelmo.model import Embedder
-from koelmo.model.characters import PADDING, spell
 from koelmo.model.config import NetworkConfig
 from koelmo.model.folder import ModelFolder
-from koelmo.training.graph_builder import GraphBuilder
+from koelmo.model.text.characters import PADDING, spell
+from koelmo.training.export.graph_builder import GraphBuilder
 
 BATCH_SIZES = (8, 16, 32, 64, 128)
 LONE_SENTENCES = 40
@@ -54,13 +54,13 @@ def useful_flops(config: NetworkConfig, embedder: Embedder, texts: list[str]) ->
     """Matrix products alone: none for padding, and the encoder once for each distinct token."""
     tokens = [token.text for split in embedder.tokenize(texts) for token in split]
     cells = 2 * config.depth * 4 * config.hidden * (config.width + config.hidden)
-    a_token = cells + 2 * config.width * config.word_dim
-    a_symbol = config.filter_width * config.symbol_dim * config.filters
-    a_spelling = 2 * config.highways * config.filters**2 + config.width * (
+    per_token = cells + 2 * config.width * config.word_dim
+    per_symbol = config.filter_width * config.symbol_dim * config.filters
+    per_spelling = 2 * config.highways * config.filters**2 + config.width * (
         config.filters + config.word_dim
     )
     symbols = int((spell(distinct := list(set(tokens))) != PADDING).sum())
-    return 2 * (len(tokens) * a_token + symbols * a_symbol + len(distinct) * a_spelling)
+    return 2 * (len(tokens) * per_token + symbols * per_symbol + len(distinct) * per_spelling)
 
 
 def matrix_flops(threads: int, side: int = 2048) -> float:
@@ -78,7 +78,7 @@ def matrix_flops(threads: int, side: int = 2048) -> float:
     return 2 * side**3 / min(median(seconds(product) for _ in range(9)) for product in products)
 
 
-def seconds_a_token(embedder: Embedder, texts: list[str], tokens: int) -> float:
+def seconds_per_token(embedder: Embedder, texts: list[str], tokens: int) -> float:
     text = " ".join(texts)
     text = text[: embedder.tokenize([text])[0][tokens - 1].end]
     return median(seconds(embedder.embed, [text]) for _ in range(3)) / tokens
@@ -151,7 +151,7 @@ def main() -> None:
     )
     if given.device == "cpu":
         print(f"Useful work: {spread(shares)}% of a matrix product's {peak / 1e9:.0f} GFLOP/s")
-    long, short = (seconds_a_token(embedder, everything, tokens) for tokens in (100_000, 10_000))
+    long, short = (seconds_per_token(embedder, everything, tokens) for tokens in (100_000, 10_000))
     print(f"Time a token at 100,000 tokens against 10,000: {long / short:.2f}")
 
     homonyms, rounded = (

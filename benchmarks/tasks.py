@@ -14,14 +14,14 @@ from koelmo.downstream import ElmoVectorizer, Tagger, TextClassifier
 from koelmo.downstream.evaluation.homonyms import Homonyms
 from koelmo.downstream.evaluation.hugging_face import hugging_face_encoder
 from koelmo.downstream.evaluation.probes import probe
+from koelmo.downstream.labelled_texts import read_labelled
 from koelmo.downstream.ngrams import tfidf_classifier
-from koelmo.downstream.sense_vectors import sense_vector, unit
-from koelmo.downstream.spans import read_examples
-from koelmo.downstream.tables import read_labelled
-from koelmo.downstream.tag_features import Steps
+from koelmo.downstream.senses.vectors import sense_vector
+from koelmo.downstream.tagging.features import CharacterFeatures
+from koelmo.downstream.tagging.spans import read_examples
 from koelmo.formats.text import read_lines
 from koelmo.model import Embedder
-from koelmo.model.stage import Floats
+from koelmo.model.arrays import Floats, unit_length
 
 Rows = Iterator[tuple[str, str, float]]  # a task, a system and its score
 Labelled = tuple[list[str], list[object]]
@@ -86,7 +86,7 @@ def many_labels(data: Path, model: str | None) -> Rows:
 class StaticTagger(Tagger):
     """The same tagger, given layer 0 alone."""
 
-    def _steps(self, texts: list[str]) -> Iterator[Steps]:
+    def _steps(self, texts: list[str]) -> Iterator[CharacterFeatures]:
         width = self._model.manifest.network.width
         return (replace(steps, vectors=steps.vectors[:, :width]) for steps in super()._steps(texts))
 
@@ -106,7 +106,7 @@ def tagging(data: Path, model: str | None) -> Rows:
 
 def one_example_each(homonyms: Homonyms, vectors: Floats) -> float:
     """The nearest example's accuracy, averaged over 50 draws, then senses, then words."""
-    rng, vectors, by_word = np.random.default_rng(0), unit(vectors), []
+    rng, vectors, by_word = np.random.default_rng(0), unit_length(vectors), []
     for senses in homonyms.words:
         right = []
         for _ in range(50):

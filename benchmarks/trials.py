@@ -6,14 +6,14 @@ import numpy as np
 
 from benchmarks.common import SCRATCH
 from koelmo.model.folder import CONFIG
-from koelmo.training.checkpoint import Checkpoint, Progress
-from koelmo.training.corpus import Corpus
-from koelmo.training.export import export_checkpoint
-from koelmo.training.hardware import Hardware
+from koelmo.training.data.corpus import Corpus
+from koelmo.training.export.exporter import export_checkpoint
+from koelmo.training.loop.checkpoint import Checkpoint, Progress
+from koelmo.training.loop.first_checkpoint import fresh_start
+from koelmo.training.loop.hardware import Hardware
+from koelmo.training.loop.trainer import Trainer
 from koelmo.training.out_folder import CHECKPOINT, CORPUS, RUN
 from koelmo.training.recipe import Budget
-from koelmo.training.start import fresh_start
-from koelmo.training.trainer import Trainer
 
 
 def trial(

@@ -6,11 +6,11 @@ from pathlib import Path
 from typing import Annotated, cast, get_args
 
 import typer
-from typer import Option
+from typer import Argument, Option
 
 from koelmo.formats import rows
 from koelmo.model import options
-from koelmo.model.device import DeviceChoice
+from koelmo.model.runtime.device import DeviceChoice
 
 INT8_HELP = "int8 is faster on a CPU, but vectors shift a little with their batch."
 
@@ -31,6 +31,11 @@ Sheet = Annotated[str | None, Option(help="The sheet of a workbook that has seve
 NoHeader = Annotated[
     bool, Option("--no-header", help="The table has no header. Its columns are named 1, 2, ...")
 ]
+
+LabelledTable = Annotated[Path, Argument(help="A table with a column of texts and one of labels.")]
+Texts = Annotated[Path, Argument(help="One text per line, or a table with a column of texts.")]
+Task = Annotated[Path, Argument(help="The folder that fit wrote.")]
+TaskOut = Annotated[Path, Option(help="The folder to save the task in.")]
 
 
 @contextmanager

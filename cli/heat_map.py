@@ -7,7 +7,7 @@ import numpy as np
 from matplotlib import font_manager, ft2font
 from matplotlib.figure import Figure
 
-from koelmo.model.stage import Floats
+from koelmo.model.arrays import Floats
 
 logger = logging.getLogger(__name__)
 

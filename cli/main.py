@@ -9,7 +9,17 @@ from typing import Annotated
 
 import typer
 
-from koelmo.cli import embed, evaluate, look, serve, tasks, train
+from koelmo.cli.commands import (
+    classify,
+    compare,
+    embed,
+    evaluate,
+    generate,
+    senses,
+    serve,
+    tag,
+    train,
+)
 from koelmo.cli.failures import reported
 
 app = typer.Typer(
@@ -22,17 +32,17 @@ app = typer.Typer(
 for command in (
     serve.serve,
     embed.embed,
-    look.compare,
-    look.generate,
+    compare.compare,
+    generate.generate,
     train.train,
     train.export,
     train.import_elmo,
     evaluate.evaluate,
 ):
     app.command()(command)
-app.add_typer(tasks.classify, name="classify")
-app.add_typer(tasks.tag, name="tag")
-app.add_typer(tasks.senses, name="senses")
+app.add_typer(classify.classify, name="classify")
+app.add_typer(tag.tag, name="tag")
+app.add_typer(senses.senses, name="senses")
 
 
 def _print_version(wanted: bool) -> None:

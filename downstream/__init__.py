@@ -4,12 +4,14 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from koelmo.downstream.errors import TaskError
+from koelmo.downstream.moved import keep_old_paths_importable
 
 if TYPE_CHECKING:
-    from koelmo.downstream.classifier import TextClassifier
+    from koelmo.downstream.classify.classifier import TextClassifier
     from koelmo.downstream.module import ElmoModule
-    from koelmo.downstream.senses import SenseLabeller, group_senses
-    from koelmo.downstream.tagger import Tagger
+    from koelmo.downstream.senses.grouping import group_senses
+    from koelmo.downstream.senses.labeller import SenseLabeller
+    from koelmo.downstream.tagging.tagger import Tagger
     from koelmo.downstream.vectorizer import ElmoVectorizer
 
 __all__ = [
@@ -24,11 +26,13 @@ __all__ = [
 _HOMES = {
     "ElmoModule": ("module", "train"),
     "ElmoVectorizer": ("vectorizer", "sklearn"),
-    "SenseLabeller": ("senses", "sklearn"),
-    "Tagger": ("tagger", "train"),
-    "TextClassifier": ("classifier", "sklearn"),
-    "group_senses": ("senses", "sklearn"),
+    "SenseLabeller": ("senses.labeller", "sklearn"),
+    "Tagger": ("tagging.tagger", "train"),
+    "TextClassifier": ("classify.classifier", "sklearn"),
+    "group_senses": ("senses.grouping", "sklearn"),
 }
+
+keep_old_paths_importable()
 
 
 def __getattr__(name: str) -> Any:

@@ -5,13 +5,13 @@ import threading
 from collections.abc import Iterator, Sequence
 
 from koelmo.model import Embedder
-from koelmo.model.device import DeviceChoice
 from koelmo.model.folder import ModelCopy, ModelFolder
+from koelmo.model.runtime.device import DeviceChoice
 
 ModelSource = str | os.PathLike[str] | ModelFolder | None
 
 _MODELS_KEPT = 2
-_CHARACTERS_AT_ONCE = 20_000
+_CHARACTERS_PER_CHUNK = 20_000
 
 _lock = threading.Lock()
 _running: dict[tuple[str, str, int | None], Embedder] = {}
@@ -34,11 +34,11 @@ def embedder_for(model: ModelFolder, device: DeviceChoice, threads: int | None =
     return embedder
 
 
-def in_parts(texts: Sequence[str]) -> Iterator[Sequence[str]]:
+def in_chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
     """Few enough at a time that every layer of every token fits in memory."""
     start = size = 0
     for index, text in enumerate(texts, 1):
         size += len(text) + 1
-        if size >= _CHARACTERS_AT_ONCE or index == len(texts):
+        if size >= _CHARACTERS_PER_CHUNK or index == len(texts):
             yield texts[start:index]
             start, size = index, 0

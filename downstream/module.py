@@ -7,11 +7,11 @@ import torch
 from torch import Tensor, nn
 
 from koelmo.downstream.models import ModelSource, own_copy
-from koelmo.model.alignment import Alignment
 from koelmo.model.folder import ModelCopy
 from koelmo.model.network.inputs import Inputs
 from koelmo.model.network.weights import load_network, weight_bytes
-from koelmo.model.validation import checked_texts, checked_token_lists
+from koelmo.model.text.alignment import Alignment
+from koelmo.model.text.validation import checked_texts, checked_token_lists
 
 
 class ElmoModule(nn.Module):

@@ -11,11 +11,11 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from koelmo.model.stage import Floats
+from koelmo.model.arrays import Floats
 
 TFIDF_C = 10
-_MOST_LANDMARKS = 1000
-_MOST_NGRAMS = 500_000
+_MAX_LANDMARKS = 1000
+_MAX_NGRAMS = 500_000
 
 
 def _folded(text: str) -> str:
@@ -36,7 +36,7 @@ def _unspaced(text: str) -> str:
     return f" {''.join(_folded(text).split())} "
 
 
-def telling_ngrams(**more: Any) -> Any:
+def naive_bayes_ngrams(**more: Any) -> Any:
     """A classifier's own n-grams. They ignore spaces, which Korean writers place as they like."""
     return TfidfVectorizer(
         analyzer="char",
@@ -48,9 +48,9 @@ def telling_ngrams(**more: Any) -> Any:
     )
 
 
-def fitted_telling_ngrams(texts: Sequence[str], classes: NDArray[np.int64]) -> Any:
+def fit_naive_bayes_ngrams(texts: Sequence[str], classes: NDArray[np.int64]) -> Any:
     """Each also weighs as much as its share differs between classes, as in naive Bayes."""
-    counter = telling_ngrams(max_features=_MOST_NGRAMS)
+    counter = naive_bayes_ngrams(max_features=_MAX_NGRAMS)
     present = counter.fit_transform(texts) > 0
     lowest, highest = np.inf, -np.inf
     for number in np.unique(classes):
@@ -70,7 +70,7 @@ class DenseNgrams:
         distinct = list(
             {" ".join(sorted(_folded(text).split())): None for text in texts if text.strip()}
         )
-        self.count = min(len(distinct), _MOST_LANDMARKS)
+        self.count = min(len(distinct), _MAX_LANDMARKS)
         landmarks = Nystroem("linear", n_components=self.count, random_state=0)
         self._pipeline = make_pipeline(tfidf(), landmarks).fit(distinct) if distinct else None
 

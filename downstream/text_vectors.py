@@ -4,12 +4,11 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from koelmo.downstream.models import in_parts
-from koelmo.downstream.sense_vectors import unit
+from koelmo.downstream.models import in_chunks
 from koelmo.model import Embedder
+from koelmo.model.arrays import Floats, unit_length
 from koelmo.model.config import DIRECTIONS, Pooling
 from koelmo.model.options import Layer, Merge, Options
-from koelmo.model.stage import Floats
 
 
 def text_vectors(
@@ -23,12 +22,14 @@ def text_vectors(
     shape = embedder.embed_pooled([], layer=layer, merge=merge).shape
     vectors = np.zeros((len(texts), len(poolings), *shape[1:]), np.float32)
     options = Options(merge=merge)
-    embeddings = (e for part in in_parts(texts) for e in embedder.embed(part, layer=layer))
+    embeddings = (e for part in in_chunks(texts) for e in embedder.embed(part, layer=layer))
     for row, embedding in zip(vectors, embeddings, strict=True):
         if embedding.tokens:
             both = dict(zip(DIRECTIONS, np.split(embedding.vectors, 2, axis=-1), strict=True))
             halves = {direction: both[direction] for direction in options.directions}
-            row[:] = unit(np.array([options.pooled(halves, pooling) for pooling in poolings]))
+            row[:] = unit_length(
+                np.array([options.pooled(halves, pooling) for pooling in poolings])
+            )
     return vectors if layer == "all" else vectors[:, :, None]
 
 

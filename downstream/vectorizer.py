@@ -12,11 +12,11 @@ from sklearn.utils.validation import check_is_fitted
 from koelmo.downstream.models import ModelSource, embedder_for, own_copy
 from koelmo.downstream.ngrams import DenseNgrams
 from koelmo.downstream.text_vectors import emphasis, text_vectors
+from koelmo.model.arrays import Floats
 from koelmo.model.config import Pooling
-from koelmo.model.device import DeviceChoice
 from koelmo.model.options import Layer, Merge, check_choice
-from koelmo.model.stage import Floats
-from koelmo.model.validation import checked_texts
+from koelmo.model.runtime.device import DeviceChoice
+from koelmo.model.text.validation import checked_texts
 
 
 class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]

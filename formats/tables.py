@@ -32,7 +32,7 @@ _FORMAT_OF_SUFFIX: dict[str, Format] = {
 SUFFIXES = tuple(suffix + more for suffix in _FORMAT_OF_SUFFIX for more in ("", *COMPRESSIONS))
 _OBJECTS_SEARCHED = 1000
 _LONG_NUMBER = re.compile(r"[0-9]{19}")
-_PARQUET_ROWS_AT_ONCE = 1024
+_PARQUET_ROWS_PER_CHUNK = 1024
 
 
 def _suffix(path: Path) -> str:
@@ -147,7 +147,7 @@ def _parquet(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
             chosen = [names[place] for place in choose_columns(path, names, columns)]
             number = 0
             for batch in file.iter_batches(
-                _PARQUET_ROWS_AT_ONCE, columns=list(dict.fromkeys(chosen))
+                _PARQUET_ROWS_PER_CHUNK, columns=list(dict.fromkeys(chosen))
             ):
                 for values in zip(*(batch[name].to_pylist() for name in chosen), strict=True):
                     yield Row(number := number + 1, list(values))

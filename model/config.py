@@ -1,8 +1,16 @@
-"""What a model folder says about itself."""
+"""A network's sizes, and every other number that shapes its vectors."""
 
-from typing import Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, ConfigDict, Field, NonNegativeInt, PositiveFloat, PositiveInt
+from pydantic import (
+    BaseModel,
+    ConfigDict,
+    Field,
+    NonNegativeFloat,
+    NonNegativeInt,
+    PositiveFloat,
+    PositiveInt,
+)
 
 Cell = Literal["lstm", "gru", "rnn"]
 Precision = Literal["float32", "int8"]
@@ -11,24 +19,75 @@ Direction = Literal["forward", "backward"]
 DIRECTIONS: tuple[Direction, Direction] = ("forward", "backward")
 
 
+class JointConfig(BaseModel):
+    """The joint layer's numbers that are not learnt. `docs/architecture.md` has the equations."""
+
+    model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
+
+    other_side_weight: NonNegativeFloat  # of the right context in the forward half, and vice versa
+    attention_weight: NonNegativeFloat
+    attention_sharpness: NonNegativeFloat  # multiplies a cosine before the exponential
+    same_word_cosine: float  # from here on a word is a repeat of the token, and gets no attention
+    cca_weight: NonNegativeFloat
+    cca_decay_per_token: float = Field(gt=0, le=1)
+    cca_quantisation_step: PositiveFloat  # between 4-bit levels, in standard deviations
+    identity_share: float = Field(ge=0, le=1)  # of the output's squared length
+    squared_length_per_width: PositiveFloat  # the output's length is sqrt(this * width)
+    norm_smoothing: PositiveFloat  # added to a squared length before dividing by its root
+
+
+# Format version 1 did not record these settings, and all its models used these values. They are a
+# record of the past: never change them. New models take theirs from `koelmo.training.recipe`.
+VERSION_1_SETTINGS: dict[str, Any] = {
+    "layer_norm_epsilon": 1e-5,
+    "int8_weight_limit": 63,
+    "joint": JointConfig(
+        other_side_weight=0.7,
+        attention_weight=0.5,
+        attention_sharpness=8.0,
+        same_word_cosine=0.99,
+        cca_weight=0.4,
+        cca_decay_per_token=0.9,
+        cca_quantisation_step=0.335,
+        identity_share=0.5,
+        squared_length_per_width=0.5,
+        norm_smoothing=0.01,
+    ),
+}
+
+
 class NetworkConfig(BaseModel):
-    """The sizes of a network that koelmo trains. `width` is one direction's half of a vector."""
+    """A network that koelmo trains."""
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
+    # Sizes. Each fixes the shape of a weight, so the weights' checksum covers them.
     kind: Literal["koelmo"] = "koelmo"
-    pieces: PositiveInt
-    width: int = Field(ge=8, multiple_of=4)
-    hidden: PositiveInt
-    depth: PositiveInt = 2
+    pieces: PositiveInt  # the tokenizer's vocabulary, and the rows of the word table
+    width: int = Field(ge=8, multiple_of=4)  # one direction's half of a vector
+    hidden: PositiveInt  # cells per recurrent layer
+    depth: PositiveInt = 2  # recurrent layers per direction
     cell: Cell = "lstm"
     symbol_dim: PositiveInt = 16
-    filters: PositiveInt
+    filters: PositiveInt  # of the character CNN
     filter_width: PositiveInt = 6
     highways: PositiveInt = 2
-    reach: PositiveInt = 32
-    frequent_pieces: PositiveInt = 4096
-    terms: PositiveInt  # rows of the gist table
+    reach: PositiveInt = 32  # how many tokens the joint layer sees on each side
+    frequent_pieces: PositiveInt = 4096  # those with a learnt output vector in the heads
+    terms: PositiveInt  # rows of the CCA table
+
+    # Settings. The weights do not show them, so they are hashed into the model's id themselves.
+    layer_norm_epsilon: PositiveFloat
+    int8_weight_limit: int = Field(ge=1, le=127)  # the largest quantised LSTM weight
+    joint: JointConfig
+
+    def settings_unlike_version_1(self) -> dict[str, Any]:
+        changed = {name for name, old in VERSION_1_SETTINGS.items() if getattr(self, name) != old}
+        return self.model_dump(include=changed)
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """Unpickling skips validation, and the first release's pickles have no settings."""
+        super().__setstate__(state | {"__dict__": VERSION_1_SETTINGS | state["__dict__"]})
 
     @property
     def word_dim(self) -> int:
@@ -39,8 +98,18 @@ class NetworkConfig(BaseModel):
         return self.width - self.word_dim
 
     @property
-    def gist_dim(self) -> int:
+    def cca_dim(self) -> int:
         return 2 * self.identity_dim
+
+    @property
+    def cca_step(self) -> float:
+        """The gap between two of the CCA table's 4-bit levels. Its rows have unit length."""
+        return float(self.joint.cca_quantisation_step * self.cca_dim**-0.5)
+
+    @property
+    def joint_length(self) -> float:
+        """The length of the joint layer's vectors."""
+        return float((self.joint.squared_length_per_width * self.width) ** 0.5)
 
     @property
     def top_layer(self) -> int:
@@ -50,7 +119,9 @@ class NetworkConfig(BaseModel):
 class ElmoConfig(BaseModel):
     """The sizes of a model imported from bilm-tf. `width` is its `projection_dim`."""
 
-    model_config = ConfigDict(frozen=True, extra="forbid")
+    model_config = ConfigDict(
+        frozen=True, extra="forbid", validate_by_name=True, serialize_by_alias=True
+    )
 
     kind: Literal["elmo"] = "elmo"
     width: PositiveInt
@@ -60,11 +131,15 @@ class ElmoConfig(BaseModel):
     projection_clip: PositiveFloat | None
     skip_connections: bool
     symbol_dim: PositiveInt
-    symbols_a_word: int = Field(ge=3)
+    symbols_per_word: int = Field(ge=3, alias="symbols_a_word")  # released ids hash the alias
     convolutions: list[tuple[PositiveInt, PositiveInt]]  # each a width and a count of filters
     activation: Literal["relu", "tanh"]
     highways: NonNegativeInt
     projected: bool = True  # from the highways to `width`
+
+    def __setstate__(self, state: dict[Any, Any]) -> None:
+        """The first release's pickles use the alias as the field's name."""
+        super().__setstate__(self.model_validate(state["__dict__"]).__getstate__())
 
     @property
     def filters(self) -> int:

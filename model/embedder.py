@@ -6,22 +6,20 @@ from typing import Self
 
 import numpy as np
 
-from koelmo.model.alignment import Alignment
-from koelmo.model.batching import batches_by_length
-from koelmo.model.config import DIRECTIONS, Direction, Pooling, Precision
-from koelmo.model.cpus import mapped, usable_cpus
-from koelmo.model.device import Device, DeviceChoice, start_on
-from koelmo.model.elmo_words import ElmoWords
+from koelmo.model.arrays import Floats
+from koelmo.model.config import Pooling, Precision
 from koelmo.model.embedding import Embedding, Token
 from koelmo.model.errors import DeviceError
 from koelmo.model.folder import ModelFolder
 from koelmo.model.options import Layer, Merge, Options, Unit, check_choice
-from koelmo.model.runtime import Halves, Runtime
-from koelmo.model.stage import Floats
-from koelmo.model.tokenizer import Tokenizer, Tokens
-from koelmo.model.validation import checked_texts, checked_token_lists
+from koelmo.model.runtime.batching import run_in_batches
+from koelmo.model.runtime.device import Device, DeviceChoice, start_on
+from koelmo.model.runtime.onnx_network import OnnxNetwork
+from koelmo.model.runtime.threads import usable_cpus
+from koelmo.model.text.alignment import Alignment
+from koelmo.model.text.validation import checked_texts, checked_token_lists
 
-_TEXTS_AT_ONCE = 8192  # bounds the memory of pooling a very long list
+_TEXTS_PER_CHUNK = 8192  # bounds the memory of pooling a very long list
 
 
 class Embedder:
@@ -32,7 +30,7 @@ class Embedder:
     layer: None for the model's default, a number (0 has no context), "top", "average" or "all".
     merge: "concat", "sum", "mean", "forward", "backward", or "weighted", which is
         `alpha` * forward + (1 - `alpha`) * backward.
-    unit: "token", or "word" for one vector a space-separated word.
+    unit: "token", or "word" for one vector per space-separated word.
     normalize: scale each vector to unit length.
     """
 
@@ -51,8 +49,8 @@ class Embedder:
         if threads is not None and (not isinstance(threads, int) or threads < 1):
             raise ValueError(f"threads must be a whole number of 1 or more, not {threads!r}")
         self._manifest, self._threads = model.manifest, threads or usable_cpus()
-        self._runtime = start_on(
-            device, lambda chosen: Runtime(model, chosen, self._threads, precision)
+        self._network = start_on(
+            device, lambda chosen: OnnxNetwork(model, chosen, self._threads, precision)
         )
         self._precision = precision
 
@@ -73,13 +71,13 @@ class Embedder:
 
     @property
     def model_id(self) -> str:
-        """The model's name and a fingerprint of its weights. Compare vectors only within one id."""
+        """The model's name and a fingerprint of its vectors. Compare vectors only within one id."""
         return self._manifest.id
 
     @property
     def device(self) -> Device:
         """The device really in use."""
-        return self._runtime.device
+        return self._network.device
 
     @property
     def precision(self) -> Precision:
@@ -101,7 +99,7 @@ class Embedder:
 
     def tokenize(self, texts: Iterable[str]) -> list[list[Token]]:
         """The tokens that `embed` would give, without their vectors."""
-        piece_id = self._runtime.tokenizer.piece_id
+        piece_id = self._network.tokenizer.piece_id
         return [
             [
                 Token(piece_id(spelling), aligned.text[start:end], start, end)
@@ -141,7 +139,7 @@ class Embedder:
         Offsets point into the tokens joined by single spaces. A blank token gets zeros.
         """
         options = Options(layer, merge, alpha, unit, normalize)
-        split = self._runtime.tokenizer.split_given
+        split = self._network.tokenizer.split_given
         alignments = [
             Alignment.by_given(given, split(given)) for given in checked_token_lists(tokens)
         ]
@@ -167,72 +165,23 @@ class Embedder:
         texts = checked_texts(texts)
         *layers, _, dim = options.shape(self._manifest, 1)
         pooled = np.zeros((len(texts), *layers, dim), np.float32)
-        for start in range(0, len(texts), _TEXTS_AT_ONCE):
-            alignments = self._split(texts[start : start + _TEXTS_AT_ONCE], unit)
-            vectors = self._run(alignments, options, pooling)
+        for start in range(0, len(texts), _TEXTS_PER_CHUNK):
+            alignments = self._split(texts[start : start + _TEXTS_PER_CHUNK], unit)
+            vectors = run_in_batches(self._network, self._manifest, alignments, options, pooling)
             for index, vector in vectors.items():
                 pooled[start + index] = vector
         return options.scaled(pooled)
 
     def _split(self, texts: Sequence[str], unit: Unit) -> list[Alignment]:
-        split = zip(texts, map(self._runtime.tokenizer.split, texts), strict=True)
+        split = zip(texts, map(self._network.tokenizer.split, texts), strict=True)
         if unit == "word":
             return [Alignment.by_word(text, tokens) for text, tokens in split]
         return [Alignment(text, tokens, tokens.offsets) for text, tokens in split]
 
     def _embed(self, alignments: Sequence[Alignment], options: Options) -> list[Embedding]:
-        vectors = self._run(alignments, options)
+        vectors = run_in_batches(self._network, self._manifest, alignments, options)
         for index, aligned in enumerate(alignments):
             if index not in vectors:
                 shape = options.shape(self._manifest, len(aligned.offsets))
                 vectors[index] = np.zeros(shape, np.float32)
         return [Embedding(a.units(), a.offsets, vectors[i]) for i, a in enumerate(alignments)]
-
-    def _run(
-        self, alignments: Sequence[Alignment], options: Options, pooling: Pooling | None = None
-    ) -> dict[int, Floats]:
-        """Each text's vectors, by its index. Empty texts are left out."""
-        weights = options.layer_weights(self._manifest)
-        lengths = [len(aligned.tokens.spellings) for aligned in alignments]
-        batches = batches_by_length(lengths, self._runtime.batch_tokens)
-        threads_a_batch = self._runtime.batches_at_once // max(len(batches), 1)
-        results: dict[int, Floats] = {}
-        early = pooling and self._runtime.pools and options.can_pool_first(pooling, len(weights))
-
-        def finish(halves: Halves) -> Floats:
-            return (
-                options.pooled(halves, pooling)
-                if pooling
-                else options.scaled(options.merged(halves))
-            )
-
-        def run_batch(batch: list[int]) -> None:
-            texts = [alignments[index].tokens for index in batch]
-            layers = self._runtime.run(
-                texts,
-                list(weights),
-                options.directions,
-                pooling if early else None,
-                threads_a_batch,
-            )
-            halves = options.mixed(layers, list(weights.values())).items()
-            for column, index in enumerate(batch):
-                averaged, length = alignments[index].averaged, lengths[index]
-                results[index] = finish(
-                    {w: averaged(h[..., :length, column, :]) for w, h in halves}
-                )
-
-        mapped(run_batch, batches, self._runtime.batches_at_once)
-        return results
-
-
-def tokenizer_of(embedder: Embedder) -> Tokenizer | ElmoWords:
-    return embedder._runtime.tokenizer
-
-
-def layer_states(
-    embedder: Embedder, tokens: Tokens, layer: int, directions: Sequence[Direction] = DIRECTIONS
-) -> Halves:
-    """Each half as (tokens, width), for code that looks inside."""
-    [halves] = embedder._runtime.run([tokens], [layer], directions)
-    return {direction: half[:, 0] for direction, half in halves.items()}

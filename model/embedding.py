@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from operator import itemgetter
 from typing import NamedTuple
 
-from koelmo.model.stage import Floats
+from koelmo.model.arrays import Floats
 
 
 class Token(NamedTuple):

@@ -9,12 +9,12 @@ from typing import Any
 
 from pydantic import BaseModel, ConfigDict, Field, ValidationError
 
-from koelmo.model.config import Direction, ElmoConfig, NetworkConfig, Precision
-from koelmo.model.elmo_words import ElmoWords
+from koelmo.model.config import VERSION_1_SETTINGS, Direction, ElmoConfig, NetworkConfig, Precision
 from koelmo.model.errors import ModelError
-from koelmo.model.tokenizer import Tokenizer
+from koelmo.model.text.elmo_tokenizer import ElmoTokenizer
+from koelmo.model.text.tokenizer import Tokenizer
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 BUNDLED = Path(__file__).parent / "bundled"
 
 CONFIG = "config.json"
@@ -26,12 +26,16 @@ ENCODER_GRAPH = "encoder.onnx"
 JOINT_GRAPH = "joint.onnx"
 POOLING_GRAPH = "pooling.onnx"
 
+_SETTINGS_CHECKSUM = "settings_sha256"
+
 
 def layer_graph(direction: Direction, layer: int, precision: Precision = "float32") -> str:
     return f"{direction}_{layer}{'_int8' * (precision == 'int8')}.onnx"
 
 
 class Manifest(BaseModel):
+    """The contents of `config.json`."""
+
     model_config = ConfigDict(frozen=True)
 
     format_version: int = FORMAT_VERSION
@@ -41,36 +45,73 @@ class Manifest(BaseModel):
     sha256: dict[str, str]
     training: dict[str, Any] | None = None
 
-    def to_bytes(self) -> bytes:
-        return self.model_dump_json(indent=2).encode()
-
     @property
     def id(self) -> str:
-        # An imported model's options, such as its clipping, change its vectors too.
-        reading = self.sha256.get(TOKENIZER) or self.network.model_dump_json(exclude_defaults=True)
-        return f"{self.name}-{checksum((self.sha256[WEIGHTS] + reading).encode())[:12]}"
+        """The name, and a fingerprint of everything that shapes the vectors.
+
+        A setting is hashed only where it differs from format version 1's, so that the models
+        of that version keep their ids.
+        """
+        network, changed = self.network, dict[str, Any]()
+        if isinstance(network, ElmoConfig):
+            parts = [self.sha256[WEIGHTS], network.model_dump_json(exclude_defaults=True)]
+            usual_layer: object = [1 / (network.top_layer + 1)] * (network.top_layer + 1)
+        else:
+            parts = [self.sha256[WEIGHTS], self.sha256[TOKENIZER]]
+            usual_layer, changed = network.top_layer, network.settings_unlike_version_1()
+        if self.format_version > 1 and self.default_layer != usual_layer:
+            changed["default_layer"] = self.default_layer
+        if changed:
+            parts.append(json.dumps(changed, sort_keys=True))
+        return f"{self.name}-{checksum(''.join(parts).encode())[:12]}"
+
+    def to_bytes(self) -> bytes:
+        if self.format_version == 1:  # a copy of an old model is written as it was read
+            stored = self.model_dump(mode="json", exclude={"network": set(VERSION_1_SETTINGS)})
+        else:
+            stored = self.model_dump(mode="json")
+            stored[_SETTINGS_CHECKSUM] = _settings_checksum(stored)
+        return json.dumps(stored, indent=2, ensure_ascii=False).encode()
+
+
+def _settings_checksum(config: Mapping[str, Any]) -> str:
+    settings = [config.get("network"), config.get("default_layer")]
+    return checksum(json.dumps(settings, sort_keys=True).encode())
+
+
+def _read_manifest(path: Path) -> Manifest:
+    try:
+        config = json.loads((path / CONFIG).read_bytes())
+        version = config["format_version"]
+    except (OSError, ValueError, KeyError, TypeError) as error:
+        raise ModelError(
+            f"{path} is not a koelmo model folder: it has no valid {CONFIG}"
+        ) from error
+    if version not in range(1, FORMAT_VERSION + 1):
+        raise ModelError(
+            f"{path} has format version {version}, and this koelmo reads up to version "
+            f"{FORMAT_VERSION}. Upgrade koelmo."
+        )
+    # The ONNX graphs hold their own copy of each setting, so an edit here would reach torch alone.
+    if version > 1 and config.get(_SETTINGS_CHECKSUM) != _settings_checksum(config):
+        raise ModelError(
+            f"{path / CONFIG} was edited: its settings are no longer those of the model's ONNX "
+            "graphs. Restore the file, or export the model again."
+        )
+    try:
+        if version == 1 and config["network"]["kind"] == "koelmo":
+            config["network"] |= VERSION_1_SETTINGS
+        manifest = Manifest.model_validate(config)
+        manifest.id  # noqa: B018 - fails if a checksum that it needs is missing
+    except (ValidationError, KeyError, TypeError) as error:
+        raise ModelError(f"{path / CONFIG} is not valid: {error}") from error
+    return manifest
 
 
 class ModelFolder:
     def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
         self.path = BUNDLED if path is None else Path(path).expanduser()
-        try:
-            config = json.loads((self.path / CONFIG).read_bytes())
-            version = config["format_version"]
-        except (OSError, ValueError, KeyError, TypeError) as error:
-            raise ModelError(
-                f"{self.path} is not a koelmo model folder: it has no valid {CONFIG}"
-            ) from error
-        if version != FORMAT_VERSION:
-            raise ModelError(
-                f"{self.path} has format version {version}, and this koelmo reads version "
-                f"{FORMAT_VERSION}. Upgrade koelmo."
-            )
-        try:
-            self.manifest = Manifest.model_validate(config)
-            self.manifest.id  # noqa: B018 - fails if a checksum that it needs is missing
-        except (ValidationError, KeyError) as error:
-            raise ModelError(f"{self.path / CONFIG} is not valid: {error}") from error
+        self.manifest = _read_manifest(self.path)
 
     def has(self, name: str) -> bool:
         return name in self.manifest.sha256
@@ -87,9 +128,9 @@ class ModelFolder:
             )
         return content
 
-    def tokenizer(self) -> Tokenizer | ElmoWords:
+    def tokenizer(self) -> Tokenizer | ElmoTokenizer:
         if isinstance(config := self.manifest.network, ElmoConfig):
-            return ElmoWords(config.symbols_a_word)
+            return ElmoTokenizer(config.symbols_per_word)
         return Tokenizer.from_bytes(self.read(TOKENIZER))
 
 

@@ -6,10 +6,9 @@ from typing import Any, Literal, get_args
 
 import numpy as np
 
+from koelmo.model.arrays import Floats, Halves
 from koelmo.model.config import DIRECTIONS, Direction, Pooling
 from koelmo.model.folder import Manifest
-from koelmo.model.runtime import Halves
-from koelmo.model.stage import Floats
 
 LayerName = Literal["top", "average", "all"]
 Layer = int | LayerName | None
@@ -35,7 +34,7 @@ class Options:
 
     @property
     def directions(self) -> tuple[Direction, ...]:
-        return tuple(way for way in DIRECTIONS if way == self.merge) or DIRECTIONS
+        return tuple(direction for direction in DIRECTIONS if direction == self.merge) or DIRECTIONS
 
     def layer_weights(self, manifest: Manifest) -> dict[int, float]:
         """The layers to compute, each with its weight where they are mixed."""
@@ -63,12 +62,17 @@ class Options:
     def mixed(self, layers: list[Halves], weights: list[float]) -> Halves:
         """Each half as (time, batch, width), or (layers, time, batch, width) for "all"."""
         if self.layer == "all":
-            return {way: np.stack([layer[way] for layer in layers]) for way in self.directions}
+            return {
+                direction: np.stack([layer[direction] for layer in layers])
+                for direction in self.directions
+            }
         if weights == [1.0]:
             return layers[0]
         return {
-            way: np.sum([w * layer[way] for w, layer in zip(weights, layers, strict=True)], axis=0)
-            for way in self.directions
+            direction: np.sum(
+                [w * layer[direction] for w, layer in zip(weights, layers, strict=True)], axis=0
+            )
+            for direction in self.directions
         }
 
     def merged(self, halves: Halves) -> Floats:
@@ -89,9 +93,13 @@ class Options:
             largest: Floats = self.merged(halves).max(axis=-2)
             return largest
         if pooling == "mean":
-            return self.merged({way: half.sum(-2) / half.shape[-2] for way, half in halves.items()})
+            return self.merged(
+                {direction: half.sum(-2) / half.shape[-2] for direction, half in halves.items()}
+            )
         final = {"forward": -1, "backward": 0}
-        return self.merged({way: half[..., final[way], :] for way, half in halves.items()})
+        return self.merged(
+            {direction: half[..., final[direction], :] for direction, half in halves.items()}
+        )
 
     def can_pool_first(self, pooling: Pooling, layers: int) -> bool:
         """Whether pooling each half of each layer, and then mixing and merging, gives the same."""

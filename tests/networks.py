@@ -4,10 +4,10 @@ import torch
 
 from koelmo.model.folder import ModelFolder
 from koelmo.model.network.bilm import BiLM
+from koelmo.model.network.heads import Heads
 from koelmo.model.network.inputs import Inputs
 from koelmo.model.network.weights import load_network
-from koelmo.training.checkpoint import Checkpoint, History
-from koelmo.training.heads import Heads
+from koelmo.training.loop.checkpoint import Checkpoint, History
 from koelmo.training.recipe import Budget, Recipe
 
 
@@ -21,9 +21,9 @@ def random_state(tokenizer, **sizes):
     network = BiLM(config).eval()
     with torch.no_grad():
         network.encoder.table.random_(-127, 128)
-        network.joint.salience.uniform_()
-        gists = torch.randn(len(keys), config.gist_dim) / config.gist_dim**0.5
-        network.joint.gist_table.fill(keys, gists * (keys > 0)[:, None])
+        network.joint.sif_weight.uniform_()
+        cca = torch.randn(len(keys), config.cca_dim) / config.cca_dim**0.5
+        network.joint.cca_table.fill(keys, cca * (keys > 0)[:, None])
         for parameter in network.parameters():  # so that nothing which starts at zero hides a fault
             parameter.add_(0.1 * torch.randn_like(parameter))
     history = History(preset=None, recipe=recipe, corpus=[], budget=Budget())

@@ -1,4 +1,7 @@
-"""Runs each page's examples in order, in a copy of `docs/examples`."""
+"""Runs each page's examples in order, in a copy of `docs/examples`.
+
+Whatever an example prints must be shown in a `text` block directly below it.
+"""
 
 import os
 import re
@@ -31,7 +34,7 @@ def address():
     [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))],
     ids=lambda p: p.name,
 )
-def test_examples_run_and_print_what_is_shown(page, address, tmp_path, monkeypatch):
+def test_examples_run_and_print_what_is_shown(page, address, tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(shutil.copytree(ROOT / "docs/examples", tmp_path / "examples"))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     elmo_files.write(Path.cwd())
@@ -40,10 +43,22 @@ def test_examples_run_and_print_what_is_shown(page, address, tmp_path, monkeypat
         code = code.replace("http://127.0.0.1:8000", address)
         if language == "python":
             exec(code, names)
-            continue
-        printed = "".join(subprocess.check_output(["bash", "-ec", code], encoding="utf-8").split())
-        # Numbers are shown cut short, and "..." stands for the rest.
-        assert re.search(".*".join(map(re.escape, "".join(shown.split()).split("..."))), printed)
+            printed = capsys.readouterr().out
+        else:
+            printed = subprocess.check_output(["bash", "-ec", code], encoding="utf-8")
+        assert matches(shown, printed), f"{code}\nprinted:\n{printed[:2000]}"
+
+
+def matches(shown, printed):
+    """The whole output must be shown, apart from white space and what "..." stands for."""
+    parts = "".join(shown.split()).split("...")
+    return bool(re.fullmatch(".*".join(map(re.escape, parts)), "".join(printed.split())))
+
+
+def test_an_example_that_shows_no_output_may_print_none():
+    assert not matches("", "surprise")
+    assert not matches("0.88", "0.88 and more")
+    assert matches("[0.1..., ...]", "[0.123,\n 0.456]")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)

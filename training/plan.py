@@ -7,12 +7,12 @@ from pathlib import Path
 from typing import Any
 
 from koelmo.model.folder import HEADS, ModelFolder
-from koelmo.training.card import inherited_notes
-from koelmo.training.checkpoint import Checkpoint, History
+from koelmo.training.data.sources import Source, find_sources
 from koelmo.training.errors import TrainingError
+from koelmo.training.export.model_card import inherited_notes
+from koelmo.training.loop.checkpoint import Checkpoint, History
 from koelmo.training.out_folder import PLAN, RUN
 from koelmo.training.recipe import PRESETS, Budget, Preset, Recipe
-from koelmo.training.sources import Source, find_sources
 
 logger = logging.getLogger(__name__)
 

@@ -3,6 +3,7 @@
 from typing import Literal
 
 from pydantic import (
+    AliasChoices,
     BaseModel,
     ConfigDict,
     Field,
@@ -12,7 +13,7 @@ from pydantic import (
     PositiveInt,
 )
 
-from koelmo.model.config import Cell, NetworkConfig
+from koelmo.model.config import Cell, JointConfig, NetworkConfig
 
 Preset = Literal["tiny", "base", "elmo"]
 
@@ -27,12 +28,31 @@ class Recipe(BaseModel):
     filters: PositiveInt = 256
     highways: PositiveInt = 2
 
+    # These are copied into each new model's config, so changing one here changes no stored model.
+    layer_norm_epsilon: PositiveFloat = 1e-5
+    int8_weight_limit: int = 63  # seven bits: with eight, sums saturate on processors without VNNI
+    joint: JointConfig = JointConfig(
+        other_side_weight=0.7,
+        attention_weight=0.5,
+        attention_sharpness=8.0,
+        same_word_cosine=0.99,
+        cca_weight=0.4,
+        cca_decay_per_token=0.9,
+        cca_quantisation_step=0.335,  # the least error for 16 even levels of a normal variable
+        identity_share=0.5,
+        squared_length_per_width=0.5,  # like the other layers, so that a mix of them is even
+        norm_smoothing=0.01,
+    )
+
     vocabulary: int = Field(48_000, ge=100)
     vocabulary_lines: PositiveInt = 400_000
     morphemes: bool = True
     skip_gram_tokens: PositiveInt = 80_000_000
-    gist_terms: PositiveInt = 76_000
-    gist_tokens: PositiveInt = 34_000_000
+    # The first release stored these two as gist_terms and gist_tokens.
+    cca_terms: PositiveInt = Field(76_000, validation_alias=AliasChoices("cca_terms", "gist_terms"))
+    cca_tokens: PositiveInt = Field(
+        34_000_000, validation_alias=AliasChoices("cca_tokens", "gist_tokens")
+    )
     tagged_tokens: NonNegativeInt = 3_000_000
     lines_per_file: PositiveInt | None = None
 
@@ -46,8 +66,10 @@ class Recipe(BaseModel):
     seed: int = Field(0, ge=0, lt=2**31)
 
     def network(self, pieces: int, terms: int) -> NetworkConfig:
-        sizes = self.model_dump(include=set(NetworkConfig.model_fields))
-        return NetworkConfig(pieces=pieces, terms=terms, frequent_pieces=min(pieces, 4096), **sizes)
+        shared = self.model_dump(include=set(NetworkConfig.model_fields))
+        return NetworkConfig(
+            pieces=pieces, terms=terms, frequent_pieces=min(pieces, 4096), **shared
+        )
 
 
 PRESETS: dict[Preset, Recipe] = {
@@ -59,8 +81,8 @@ PRESETS: dict[Preset, Recipe] = {
         vocabulary=4000,
         vocabulary_lines=2000,
         skip_gram_tokens=200_000,
-        gist_terms=8000,
-        gist_tokens=200_000,
+        cca_terms=8000,
+        cca_tokens=200_000,
         tagged_tokens=0,
         lines_per_file=5000,
         batch_tokens=500,

@@ -10,13 +10,17 @@ import filelock
 
 from koelmo.formats.atomic import write_atomically
 from koelmo.model.folder import TOKENIZER, Manifest
-from koelmo.model.tokenizer import Tokenizer
-from koelmo.training.checkpoint import Checkpoint
-from koelmo.training.corpus import Corpus, is_written, write_corpus
+from koelmo.model.text.tokenizer import Tokenizer
+from koelmo.training.data.corpus import Corpus, is_written, write_corpus
+from koelmo.training.data.morphology import write_tags
+from koelmo.training.data.sources import Source, sample_lines
+from koelmo.training.data.vocabulary import learn_tokenizer
 from koelmo.training.errors import TrainingError
-from koelmo.training.export import export_checkpoint
-from koelmo.training.hardware import Hardware
-from koelmo.training.morphology import write_tags
+from koelmo.training.export.exporter import export_checkpoint
+from koelmo.training.loop.checkpoint import Checkpoint
+from koelmo.training.loop.first_checkpoint import continued_start, fresh_start
+from koelmo.training.loop.hardware import Hardware
+from koelmo.training.loop.trainer import Trainer
 from koelmo.training.out_folder import (
     CHECKPOINT,
     CORPUS,
@@ -28,24 +32,22 @@ from koelmo.training.out_folder import (
 )
 from koelmo.training.plan import Request, needed, new_plan, resumed_plan
 from koelmo.training.recipe import Recipe
-from koelmo.training.sources import Source, sample_lines
-from koelmo.training.start import continued_start, fresh_start
-from koelmo.training.trainer import Trainer
-from koelmo.training.vocabulary import learn_tokenizer
 
 logger = logging.getLogger(__name__)
 
 
 def train(request: Request, hardware: Hardware) -> Manifest | None:
-    """In a team, only the leader writes, and only it gets the model's manifest."""
-    run, team = request.out / RUN, hardware.team
+    """With several processes, only rank 0 writes, and only it gets the model's manifest."""
+    run, processes = request.out / RUN, hardware.processes
     with hardware.in_use(), ExitStack() as held:
-        team.led(lambda: _prepare(request, held))
+        processes.on_rank_zero(lambda: _prepare(request, held))
         state = Checkpoint.load(run / CHECKPOINT)
         corpus = Corpus(run / CORPUS, state.tokenizer)
         try:
             Trainer(state, corpus, hardware).run(run, request.checkpoint_seconds)
-            return export_checkpoint(state, request.out, name=None) if team.leads else None
+            return (
+                export_checkpoint(state, request.out, name=None) if processes.is_rank_zero else None
+            )
         except OSError as error:
             raise TrainingError(
                 f"{error.filename or run} cannot be written: {error.strerror}. "

@@ -6,12 +6,11 @@ from dataclasses import dataclass, replace
 import numpy as np
 import safetensors.numpy
 
-from koelmo.downstream.models import in_parts
-from koelmo.downstream.sense_vectors import unit
+from koelmo.downstream.models import in_chunks
 from koelmo.model import Embedder, Embedding
+from koelmo.model.arrays import Floats, unit_length
 from koelmo.model.folder import WEIGHTS, ModelFolder
 from koelmo.model.options import Options
-from koelmo.model.stage import Floats
 
 _BAG_DECAY = 0.9
 
@@ -26,7 +25,7 @@ class Encoder:
     best_view_only: bool = False  # centred, and reported at whichever view scores highest
 
     def __call__(self, texts: Sequence[str]) -> Iterator[Embedding]:
-        return (embedding for part in in_parts(texts) for embedding in self.embed(part))
+        return (embedding for part in in_chunks(texts) for embedding in self.embed(part))
 
 
 def koelmo_encoder(folder: ModelFolder, embedder: Embedder) -> Encoder:
@@ -67,21 +66,21 @@ def static_encoder(name: str, embedder: Embedder, lookup: Callable[[list[str]], 
 def word_table(folder: ModelFolder) -> tuple[Floats, Floats]:
     """The model's skip-gram vectors, and each piece's weight in a bag."""
     weights = safetensors.numpy.load(folder.read(WEIGHTS))
-    return unit(weights["encoder.table"].astype(np.float32)), weights["joint.salience"].astype(
-        np.float32
-    )
+    return unit_length(weights["encoder.table"].astype(np.float32)), weights[
+        "joint.salience"
+    ].astype(np.float32)
 
 
 def bag_of_context(folder: ModelFolder, embedder: Embedder) -> Encoder:
     """The other tokens' word vectors, weighted by rarity and nearness, with no LSTM."""
-    table, salience = word_table(folder)
+    table, sif_weight = word_table(folder)
 
     def embed(texts: Sequence[str]) -> list[Embedding]:
         embeddings = []
         for tokens in embedder.tokenize(texts):
             ids, places = [token.id for token in tokens], np.arange(len(tokens))
             nearness = _BAG_DECAY ** np.abs(places[:, None] - places) - np.eye(len(tokens))
-            bags = ((nearness * salience[ids]) @ table[ids]).astype(np.float32)
+            bags = ((nearness * sif_weight[ids]) @ table[ids]).astype(np.float32)
             embeddings.append(
                 Embedding([t.text for t in tokens], [(t.start, t.end) for t in tokens], bags[None])
             )

@@ -11,10 +11,9 @@ from numpy.typing import NDArray
 from koelmo.downstream.errors import TaskError
 from koelmo.downstream.evaluation.encoders import Encoder
 from koelmo.downstream.evaluation.scores import Score
-from koelmo.downstream.sense_vectors import unit
 from koelmo.formats.rows import Column, Reading, as_text
 from koelmo.formats.tables import filled_rows
-from koelmo.model.stage import Floats
+from koelmo.model.arrays import Floats, unit_length
 
 _TIE = 1e-6
 
@@ -56,7 +55,9 @@ class Homonyms:
                 if all(others)
                 else embedding.span(start, end)
             )
-            cosines = np.einsum("vtd,vd->vt", unit(embedding.vectors[:, others]), unit(vectors[-1]))
+            cosines = np.einsum(
+                "vtd,vd->vt", unit_length(embedding.vectors[:, others]), unit_length(vectors[-1])
+            )
             neighbours.append(np.median(cosines, axis=1) if any(others) else -np.ones(len(cosines)))
         stacked = np.array(vectors)
         return stacked - stacked.mean(0) * encoder.best_view_only, np.array(neighbours)
@@ -70,7 +71,7 @@ class Homonyms:
                 yield Score.of("word identity", encoder.name, view, kept)
 
     def by_word(self, vectors: Floats) -> NDArray[np.float64]:
-        vectors, scores = unit(vectors.astype(np.float64)), []
+        vectors, scores = unit_length(vectors.astype(np.float64)), []
         for senses in self.words:
             by_sense = []
             for rows in (rows for rows in senses if len(rows) > 1):
@@ -85,7 +86,7 @@ class Homonyms:
         return np.array(scores)
 
     def identity(self, vectors: Floats, neighbours: Floats) -> NDArray[np.bool_]:
-        vectors, kept = unit(vectors), []
+        vectors, kept = unit_length(vectors), []
         for rows in (rows for senses in self.words for rows in senses if len(rows) > 1):
             cosines = vectors[rows] @ vectors[rows].T
             kept.append((cosines.sum(1) - cosines.diagonal()) / (len(rows) - 1) > neighbours[rows])

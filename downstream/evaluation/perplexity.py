@@ -6,7 +6,7 @@ import numpy as np
 
 from koelmo.downstream.evaluation.scores import Score
 from koelmo.model.config import DIRECTIONS
-from koelmo.model.language_model import LanguageModel
+from koelmo.model.inspection.language_model import LanguageModel
 
 
 def perplexity_scores(model: LanguageModel, texts: Sequence[str]) -> Iterator[Score]:

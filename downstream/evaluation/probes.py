@@ -18,8 +18,8 @@ from koelmo.downstream.evaluation.encoders import Encoder
 from koelmo.downstream.evaluation.scores import Score
 from koelmo.downstream.ngrams import tfidf_classifier
 from koelmo.formats.tagged import Sentence
-from koelmo.model.stage import Floats
-from koelmo.model.tokenizer import spans_when_joined
+from koelmo.model.arrays import Floats
+from koelmo.model.text.tokenizer import spans_when_joined
 
 _TYPO_SHARE = 0.05
 _JAMO_COUNTS = (19, 21, 28)

@@ -13,13 +13,13 @@ from koelmo.downstream.evaluation.perplexity import perplexity_scores
 from koelmo.downstream.evaluation.probes import Classification, PartsOfSpeech
 from koelmo.downstream.evaluation.scores import Score
 from koelmo.downstream.evaluation.similarity import Similarity
-from koelmo.downstream.tables import read_labelled
+from koelmo.downstream.labelled_texts import read_labelled
 from koelmo.formats.tagged import conllu_sentences
 from koelmo.formats.text import read_lines
 from koelmo.model import Embedder
 from koelmo.model.config import NetworkConfig
 from koelmo.model.folder import ModelFolder
-from koelmo.model.language_model import LanguageModel
+from koelmo.model.inspection.language_model import LanguageModel
 
 logger = logging.getLogger(__name__)
 
@@ -35,7 +35,7 @@ class Files:
     similarity: Path | None = None
     column: str | None = None
     label: str | None = None
-    most_labels: int | None = None
+    max_labels: int | None = None
 
 
 @dataclass(frozen=True)
@@ -80,7 +80,7 @@ def _tests(files: Files) -> Iterator[Test]:
         )
     if files.classify:
         train, test = (read_labelled(path, files.column, files.label) for path in files.classify)
-        yield Classification(train[0][: files.most_labels], train[1][: files.most_labels], *test)
+        yield Classification(train[0][: files.max_labels], train[1][: files.max_labels], *test)
     if files.similarity:
         yield Similarity.read(files.similarity)
 

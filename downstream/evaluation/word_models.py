@@ -12,7 +12,7 @@ from koelmo.downstream.errors import TaskError
 from koelmo.downstream.evaluation.encoders import Encoder, static_encoder
 from koelmo.formats.text import find_files, read_lines
 from koelmo.model import Embedder
-from koelmo.model.stage import Floats
+from koelmo.model.arrays import Floats
 
 _DIM = 200
 

@@ -19,14 +19,14 @@ _SPACE_DROPOUT = 0.1
 
 @dataclass(frozen=True)
 class States:
-    """(time, batch, ...) in the text's order, except `distinct`, which has a row a spelling."""
+    """What the network computes below its output. Time runs in the text's order in all of them."""
 
-    distinct: Tensor
-    tokens: Tensor
-    forward: list[Tensor]
+    distinct: Tensor  # (distinct spellings, width): the token encoder's output
+    tokens: Tensor  # (time, batch, width): the same vectors in their places, which is layer 0
+    forward: list[Tensor]  # (time, batch, width) for each layer of the stack
     backward: list[Tensor]
-    left: Tensor
-    right: Tensor
+    left: Tensor  # (time, batch, word_dim): the cloze guess from the tokens before
+    right: Tensor  # and from the tokens after
 
 
 class BiLM(nn.Module):
@@ -46,34 +46,37 @@ class BiLM(nn.Module):
             *zip(states.forward, states.backward, strict=True),
         ]
         pieces = inputs.piece_ids[inputs.rows]
-        salience = (self.joint.salience[pieces] * inputs.mask)[..., None]
-        kin = self.joint.kin(self.encoder.words(pieces), salience)
-        gist = self.joint.gist(pieces * inputs.mask.long())
-        top = self.joint(states.left, states.right, kin, gist, states.tokens)
+        sif_weight = (self.joint.sif_weight[pieces] * inputs.mask)[..., None]
+        attention = self.joint.similarity_attention(self.encoder.words(pieces), sif_weight)
+        cca = self.joint.cca_context(pieces * inputs.mask.long())
+        top = self.joint(states.left, states.right, attention, cca, states.tokens)
         return (
             torch.stack([*(torch.cat(pair, -1) for pair in halves), top]) * inputs.mask[..., None]
         )
 
     def states(self, inputs: Inputs) -> States:
         words = self.encoder.words(inputs.piece_ids)
-        # Without its word vector a token must be known by its spelling, as an unseen one is.
-        distinct = self.encoder(inputs.symbols, words * self._kept(words[:, :1], _WORD_DROPOUT))
+        # Dropping a word vector teaches the character CNN to stand in, as it must for a new word.
+        distinct = self.encoder(
+            inputs.symbols, words * self._dropout_mask(words[:, :1], _WORD_DROPOUT)
+        )
         tokens = functional.embedding(inputs.rows, distinct)
         mask = inputs.mask[..., None]
-        kept = self._kept(mask, _TOKEN_DROPOUT) * mask
-        spaced = self._kept(inputs.mask[:1], _SPACE_DROPOUT)  # some people type no spaces
+        kept = self._dropout_mask(mask, _TOKEN_DROPOUT) * mask
+        spaced = self._dropout_mask(inputs.mask[:1], _SPACE_DROPOUT)  # some people type no spaces
 
         read = tokens * kept
         forward = self.forward_stack(read, inputs.space_before * spaced)
         reversed_ = self.backward_stack(inputs.flip(read), inputs.flip(inputs.space_after * spaced))
         backward = [inputs.flip(layer) for layer in reversed_]
 
-        salient = (words * self.joint.salience[inputs.piece_ids, None])[inputs.rows] * kept
-        left = self.joint.left(forward[-1], salient)
-        right = self.joint.right(backward[-1] * mask, salient)
+        weighted_words = (words * self.joint.sif_weight[inputs.piece_ids, None])[inputs.rows] * kept
+        left = self.joint.left(forward[-1], weighted_words)
+        right = self.joint.right(backward[-1] * mask, weighted_words)
         return States(distinct, tokens, forward, backward, left, right)
 
-    def _kept(self, like: Tensor, dropout: float) -> Tensor:
+    def _dropout_mask(self, like: Tensor, dropout: float) -> Tensor:
+        """1 to keep and 0 to drop. Unlike torch's dropout, it does not rescale what it keeps."""
         chance = (
             torch.rand(like.shape, device=like.device) if self.training else torch.ones_like(like)
         )

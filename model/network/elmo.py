@@ -5,9 +5,14 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from koelmo.model.config import ElmoConfig
-from koelmo.model.elmo_words import SENTENCE_END, SENTENCE_START, SYMBOL_COUNT, ElmoWords
 from koelmo.model.network.inputs import Inputs
 from koelmo.model.network.token_encoder import Highway
+from koelmo.model.text.elmo_tokenizer import (
+    SENTENCE_END,
+    SENTENCE_START,
+    SYMBOL_COUNT,
+    ElmoTokenizer,
+)
 
 State = tuple[Tensor, Tensor]  # cell (batch, hidden) and output (batch, width)
 
@@ -105,7 +110,7 @@ class OriginalElmo(nn.Module):
     @torch.no_grad()
     def read_boundaries(self) -> None:
         """Sets each layer's start state, which must still be zeros."""
-        symbols = ElmoWords(self.config.symbols_a_word).spell([SENTENCE_START, SENTENCE_END])
+        symbols = ElmoTokenizer(self.config.symbols_per_word).spell([SENTENCE_START, SENTENCE_END])
         boundaries = self.encoder(torch.from_numpy(symbols))
         for stack, token in zip((self.forward_stack, self.backward_stack), boundaries, strict=True):
             for layer, state in zip(stack.layers, stack(token[None, None])[1], strict=True):

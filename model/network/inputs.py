@@ -10,20 +10,20 @@ from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
-from koelmo.model.elmo_words import ElmoWords
-from koelmo.model.tokenizer import Tokenizer, Tokens
+from koelmo.model.text.elmo_tokenizer import ElmoTokenizer
+from koelmo.model.text.tokenizer import Tokenizer, Tokens
 
 
 @dataclass(frozen=True)
 class Inputs:
     symbols: Tensor  # (distinct spellings, longest)
     piece_ids: Tensor  # (distinct spellings,)
-    rows: Tensor  # (time, batch) into those two
+    rows: Tensor  # (time, batch): each token's row in `symbols` and `piece_ids`
     space_before: Tensor  # (time, batch); 0 for a text's first token
     mask: Tensor  # (time, batch)
 
     @classmethod
-    def of_tokens(cls, texts: Sequence[Tokens], tokenizer: Tokenizer | ElmoWords) -> Self:
+    def of_tokens(cls, texts: Sequence[Tokens], tokenizer: Tokenizer | ElmoTokenizer) -> Self:
         row_of: dict[str, int] = {}
         rows = [row_of.setdefault(s, len(row_of)) for text in texts for s in text.spellings]
         return cls.of_arrays(

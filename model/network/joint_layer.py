@@ -1,38 +1,40 @@
-"""The top layer, which reads both stacks and says what a token's context means.
+"""The joint layer: the top layer, which reads both stacks and describes a token in its context.
 
-Each side of a token is summed up as a guess at the token's word vector: a bag of that side's words,
-weighted by distance and by the stack, plus a linear reading of the stack's state next to the token.
-Neither guess has seen the token, so the cloze loss can train them.
+It adds up three views of the context, and sets the token's own identity beside them:
 
-The token then has its say: the nearby words that are most akin to it are added, as they tell best
-which of its senses is meant. A direction's half of the output leans to its own side, and has
-dimensions of its own for the token's identity.
+1. A cloze guess at the token's word vector from its left side, and another from its right.
+2. Attention over nearby words, weighted by their cosine similarity to the token. The words most
+   like the token tell best which of its senses is meant.
+3. The mean CCA vector of the nearby terms, which carries the text's topic and tone.
 
-The gist of the nearby terms is added to one half and taken from the other. The halves otherwise
-nearly agree, so their difference has room for it, and their sum stays a guess at the word.
+It sees `config.reach` tokens on each side. `docs/architecture.md` has the equations, and
+`koelmo.training.export.joint_graph` is the same layer in ONNX.
 """
 
 import math
+from typing import Any
 
 import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
 from koelmo.model.config import NetworkConfig
-from koelmo.model.network.gist_table import GistTable
+from koelmo.model.network.cca_table import CcaTable
 
-OTHER_SIDE = 0.7
-KIN_SHARPNESS = 8.0
-KIN_WEIGHT = 0.5
-SAME_WORD = 0.99  # a cosine; a repeat of the token says nothing of its sense
-GIST_DECAY = 0.9  # a token
-GIST_WEIGHT = 0.4
-IDENTITY_SHARE = 0.5  # of the squared length
-SOFTNESS = 0.01  # keeps an almost empty context short, instead of scaling its noise up
+# The weights file is hashed into a model's id, so its tensors keep the names they were released by.
+_STORED_NAMES = {
+    "sif_weight": "salience",
+    "cca_table.keys": "gist_table.keys",
+    "cca_table.packed": "gist_table.packed",
+}
 
 
-class Side(nn.Module):
-    """The guess from the tokens that one direction read before this one."""
+class ClozeGuess(nn.Module):
+    """Guesses each token's word vector from the tokens on one side of it, without seeing it.
+
+    The guess is a bag of that side's word vectors, each weighted by its distance and by a gain
+    that the stack computes, plus a linear map of the stack's state at the neighbouring token.
+    """
 
     def __init__(self, config: NetworkConfig, *, reverse: bool) -> None:
         super().__init__()
@@ -41,74 +43,98 @@ class Side(nn.Module):
         self.log_weight_at_distance = nn.Parameter(
             torch.arange(1, config.reach + 1) * math.log(0.9)
         )
-        self.reading = nn.Linear(config.width, config.word_dim, bias=False)
+        self.reading = nn.Linear(config.width, config.word_dim, bias=False)  # the linear map
         nn.init.zeros_(self.gain.weight)
         nn.init.zeros_(self.gain.bias)
         nn.init.normal_(self.reading.weight, std=0.001)
 
     def forward(self, states: Tensor, words: Tensor) -> Tensor:
-        """Both are (time, batch, ...) in the text's order, with zeros for padding."""
+        """(time, batch, width) and (time, batch, word_dim), to (time, batch, word_dim).
+
+        Both are in the text's order, with zeros for padding.
+        """
         steps = torch.arange(len(states), device=states.device)
         distance = (steps - steps[:, None]) if self.reverse else (steps[:, None] - steps)
+        # A zero at each end: for the token itself and its other side, and for what is out of reach.
         weights = functional.pad(self.log_weight_at_distance.exp(), (1, 1))
-        band = weights[distance.clamp(0, len(weights) - 1)]
+        band = weights[distance.clamp(0, len(weights) - 1)]  # (time, time)
         bag = band @ (words * functional.softplus(self.gain(states))).flatten(1)
         padded = functional.pad(self.reading(states), (0, 0, 0, 0, 1, 1))
-        result: Tensor = bag.view_as(words).float() + (padded[2:] if self.reverse else padded[:-2])
+        from_neighbour = padded[2:] if self.reverse else padded[:-2]
+        result: Tensor = bag.view_as(words).float() + from_neighbour
         return result
 
 
 class JointLayer(nn.Module):
-    salience: Tensor  # (pieces,) near 1 for a rare word, near 0 for a particle
+    # (pieces,) smooth inverse frequency (Arora et al., 2017): near 1 if rare, near 0 for a particle
+    sif_weight: Tensor
 
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.config = config
-        self.register_buffer("salience", torch.zeros(config.pieces))
-        self.left = Side(config, reverse=False)
-        self.right = Side(config, reverse=True)
+        self.register_buffer("sif_weight", torch.zeros(config.pieces))
+        self.left = ClozeGuess(config, reverse=False)
+        self.right = ClozeGuess(config, reverse=True)
         self.identity = nn.Linear(config.width, 2 * config.identity_dim)
-        self.gist_table = GistTable(config)
+        self.cca_table = CcaTable(config)
+        self.register_state_dict_post_hook(_to_stored_names)  # type: ignore[no-untyped-call]
+        self.register_load_state_dict_pre_hook(_from_stored_names)  # type: ignore[no-untyped-call]
 
-    def kin(self, words: Tensor, salience: Tensor) -> Tensor:
-        """Unit word vectors (time, batch, word_dim) and their salience, which is 0 for padding."""
-        steps = torch.arange(len(words), device=words.device)
+    def similarity_attention(self, words: Tensor, sif_weight: Tensor) -> Tensor:
+        """Unit word vectors (time, batch, word_dim), to a weighted sum of their neighbours.
+
+        `sif_weight` is (time, batch, 1), and 0 for padding.
+        """
+        joint, steps = self.config.joint, torch.arange(len(words), device=words.device)
         near = (steps - steps[:, None]).abs() <= self.config.reach
         cosines = torch.einsum("tbd,sbd->bts", words, words)
-        weights = (KIN_SHARPNESS * cosines).exp() * (near & (cosines < SAME_WORD))
-        return _softly_unit(torch.einsum("bts,sbd->tbd", weights, words * salience))
+        attended = near & (cosines < joint.same_word_cosine)
+        weights = (joint.attention_sharpness * cosines).exp() * attended
+        return self._soft_normalize(torch.einsum("bts,sbd->tbd", weights, words * sif_weight))
 
-    def gist(self, piece_ids: Tensor) -> Tensor:
+    def cca_context(self, piece_ids: Tensor) -> Tensor:
         """(time, batch), with 0 for padding, to (time, batch, word_dim)."""
-        steps = torch.arange(len(piece_ids), device=piece_ids.device)
+        config, steps = self.config, torch.arange(len(piece_ids), device=piece_ids.device)
         distance = (steps - steps[:, None]).abs()
-        weights = GIST_DECAY**distance * (distance <= self.config.reach)
-        terms = self.gist_table(piece_ids)
-        gist = _softly_unit(torch.einsum("ts,sbd->tbd", weights.to(terms), terms))
-        # It shares the last columns, as those say the least of a word.
-        return functional.pad(gist, (self.config.word_dim - self.config.gist_dim, 0))
+        weights = config.joint.cca_decay_per_token**distance * (distance <= config.reach)
+        terms = self.cca_table(piece_ids)
+        context = self._soft_normalize(torch.einsum("ts,sbd->tbd", weights.to(terms), terms))
+        # It will be added to the word vectors' last dimensions: their lowest-variance PCA axes.
+        return functional.pad(context, (config.word_dim - config.cca_dim, 0))
 
     def forward(
-        self, left: Tensor, right: Tensor, kin: Tensor, gist: Tensor, token: Tensor
+        self, left: Tensor, right: Tensor, attention: Tensor, cca: Tensor, token: Tensor
     ) -> Tensor:
-        """The guesses, kin, gist and the token's own vector, to (time, batch, 2 * width)."""
-        guesses = _softly_unit(
-            torch.cat([left + OTHER_SIDE * right, right + OTHER_SIDE * left], -1)
-        )
-        kin, gist = KIN_WEIGHT * kin, GIST_WEIGHT * gist
-        context = _softly_unit(guesses + torch.cat([kin + gist, kin - gist], -1))
-        contexts = (context * (1 - IDENTITY_SHARE) ** 0.5).chunk(2, -1)
+        """Returns (time, batch, 2 * width). `token` is layer 0.
+
+        The other four are (time, batch, word_dim), from this layer's own parts. The caller
+        computes them, because the cloze loss needs `left` and `right` too.
+        """
+        joint = self.config.joint
+        other = joint.other_side_weight
+        guesses = self._soft_normalize(torch.cat([left + other * right, right + other * left], -1))
+        attention, cca = joint.attention_weight * attention, joint.cca_weight * cca
+        # The halves nearly agree otherwise, so their difference is free to hold the CCA context,
+        # and their sum stays a guess at the word.
+        context = self._soft_normalize(guesses + torch.cat([attention + cca, attention - cca], -1))
+        contexts = (context * (1 - joint.identity_share) ** 0.5).chunk(2, -1)
         identity = functional.normalize(self.identity(token), dim=-1)
-        identities = (identity * IDENTITY_SHARE**0.5).chunk(2, -1)
-        # Identity leads, so that a lone token's first numbers are not all zero.
-        joined = torch.cat([identities[0], contexts[0], identities[1], contexts[1]], -1)
-        return joined * vector_length(self.config)
+        identities = (identity * joint.identity_share**0.5).chunk(2, -1)
+        # Identity comes first, so that a one-token text cut to its first dimensions is not zeros.
+        halves = torch.cat([identities[0], contexts[0], identities[1], contexts[1]], -1)
+        return halves * self.config.joint_length
+
+    def _soft_normalize(self, x: Tensor) -> Tensor:
+        """To about unit length. An almost empty context stays short, so its noise stays small."""
+        return x * (x.square().sum(-1, keepdim=True) + self.config.joint.norm_smoothing).rsqrt()
 
 
-def vector_length(config: NetworkConfig) -> float:
-    """About the other layers' once trained, so that this one does not drown them in a mix."""
-    return math.sqrt(config.width / 2)
+def _to_stored_names(_: nn.Module, tensors: dict[str, Tensor], prefix: str, *__: Any) -> None:
+    for name, stored in _STORED_NAMES.items():
+        tensors[prefix + stored] = tensors.pop(prefix + name)
 
 
-def _softly_unit(x: Tensor) -> Tensor:
-    return x * (x.square().sum(-1, keepdim=True) + SOFTNESS).rsqrt()
+def _from_stored_names(_: nn.Module, tensors: dict[str, Tensor], prefix: str, *__: Any) -> None:
+    for name, stored in _STORED_NAMES.items():
+        if prefix + stored in tensors:
+            tensors[prefix + name] = tensors.pop(prefix + stored)

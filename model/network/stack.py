@@ -21,7 +21,7 @@ class RecurrentLayer(nn.Module):
         if config.hidden != config.width:
             self.projection = nn.Linear(config.hidden, config.width, bias=False)
         self.carry = nn.Parameter(torch.full((config.width,), 0.2))
-        self.norm = nn.LayerNorm(config.width)
+        self.norm = nn.LayerNorm(config.width, config.layer_norm_epsilon)
         if config.cell == "lstm":  # forget gates that start open at many time scales
             with torch.no_grad():
                 forget_bias = self.cell.get_parameter("bias_ih_l0").view(4, -1)[1]
@@ -40,7 +40,10 @@ class Stack(nn.Module):
         self.layers = nn.ModuleList(RecurrentLayer(config) for _ in range(config.depth))
 
     def forward(self, tokens: Tensor, crossed_space: Tensor) -> list[Tensor]:
-        """(time, batch, width) and (time, batch), in this stack's reading order, to each layer."""
+        """(time, batch, width) and (time, batch), in this stack's reading order, to each layer.
+
+        `crossed_space` is 1 where the stack passed a space on its way to the token.
+        """
         x = tokens + crossed_space[..., None] * self.space
         states = []
         for layer in self.layers:

@@ -4,8 +4,8 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from koelmo.model.characters import PADDING, SYMBOL_COUNT
 from koelmo.model.config import NetworkConfig
+from koelmo.model.text.characters import PADDING, SYMBOL_COUNT
 
 
 class Highway(nn.Module):
@@ -33,7 +33,7 @@ class TokenEncoder(nn.Module):
         self.highways = nn.Sequential(*(Highway(config.filters) for _ in range(config.highways)))
         self.from_characters = nn.Linear(config.filters, config.width)
         self.from_word = nn.Linear(config.word_dim, config.width, bias=False)
-        self.norm = nn.LayerNorm(config.width)
+        self.norm = nn.LayerNorm(config.width, config.layer_norm_epsilon)
         nn.init.orthogonal_(self.from_word.weight, gain=config.word_dim**0.5 / 2)
 
     def words(self, piece_ids: Tensor) -> Tensor:

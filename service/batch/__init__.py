@@ -1,1 +1,1 @@
-"""The batch job: survey the input, cut it into parcels, embed each, and write it safely."""
+"""The batch job: summary the input, cut it into blocks, embed each, and write it safely."""

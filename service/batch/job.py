@@ -18,13 +18,13 @@ from koelmo.service.batch.local_engine import run_locally
 from koelmo.service.batch.progress import Progress
 from koelmo.service.batch.ray_engine import run_on_ray
 from koelmo.service.batch.request import STANDARD_INPUT, JobError, Request
-from koelmo.service.batch.source import Source, Survey
-from koelmo.service.batch.work import parcel_cost
+from koelmo.service.batch.source import InputSummary, Source
+from koelmo.service.batch.work import block_cost
 
 logger = logging.getLogger(__name__)
 
 
-def run_job(request: Request) -> Survey:
+def run_job(request: Request) -> InputSummary:
     request.check()
     manifest = ModelFolder(request.model).manifest
     try:
@@ -43,15 +43,15 @@ def run_job(request: Request) -> Survey:
             check_same_job(journal.job, job, request.output)
         if request.resume and _is_complete(request, job, journal):
             logger.info("%s is already complete", request.output)
-            return source.survey()
-        survey = source.survey()
+            return source.summary()
+        summary = source.summary()
         if not journal:
             clear(folder, spare=path)
             journal = Journal(job=job, replaces=request.overwrite)
             journal.save(folder)
 
         try:
-            finished = _embed(request, manifest, source, survey, journal, folder)
+            finished = _embed(request, manifest, source, summary, journal, folder)
         except OSError as error:
             raise JobError(
                 f"{request.output} cannot be written: {error.strerror or error}. "
@@ -63,33 +63,33 @@ def run_job(request: Request) -> Survey:
         if finished.is_dir() or request.output.is_dir():
             remove(request.output)
         finished.replace(request.output)
-    return survey
+    return summary
 
 
 def _embed(
     request: Request,
     manifest: Manifest,
     source: Source,
-    survey: Survey,
+    summary: InputSummary,
     journal: Journal,
     folder: Path,
 ) -> Path:
     *layers, _, dim = request.options.shape(manifest, 1)
     layout = Layout(
         about=journal.job,
-        rows=survey.rows,
+        rows=summary.rows,
         layers=layers[0] if layers else None,
         dim=dim,
         dtype=request.dtype,
         pooled=request.pooling is not None,
-        kept=survey.kept,
+        kept=summary.kept,
         reports_errors=request.on_error == "skip",
     )
-    parcels = source.parcels(parcel_cost(manifest), journal.rows)
-    with closing(Progress(survey, journal.rows, journal.cost, folder)) as progress:
+    blocks = source.blocks(block_cost(manifest), journal.rows)
+    with closing(Progress(summary, journal.rows, journal.cost, folder)) as progress:
         if request.cluster:
-            return run_on_ray(request, parcels, layout, folder, progress)
-        return run_locally(request, parcels, layout, journal, folder, progress)
+            return run_on_ray(request, blocks, layout, folder, progress)
+        return run_locally(request, blocks, layout, journal, folder, progress)
 
 
 def _check_output(request: Request) -> None:

@@ -13,7 +13,7 @@ from koelmo.model import Embedder
 from koelmo.service.batch.journal import Journal
 from koelmo.service.batch.progress import Progress
 from koelmo.service.batch.request import JobError, OutputFormat, Request
-from koelmo.service.batch.source import Parcel
+from koelmo.service.batch.source import RowBlock
 from koelmo.service.batch.work import embedded
 
 _WRITERS: dict[OutputFormat, type[Writer]] = {
@@ -26,7 +26,7 @@ _WRITERS: dict[OutputFormat, type[Writer]] = {
 
 def run_locally(
     request: Request,
-    parcels: Iterable[Parcel],
+    blocks: Iterable[RowBlock],
     layout: Layout,
     journal: Journal,
     folder: Path,
@@ -53,10 +53,10 @@ def run_locally(
 
     with ThreadPoolExecutor(1, "koelmo-writer") as writing:
         last: Future[None] = writing.submit(lambda: None)
-        for parcel in parcels:
-            chunk = embedded(parcel, embedder, request)
+        for block in blocks:
+            chunk = embedded(block, embedder, request)
             last.result()
-            last = writing.submit(write, chunk, parcel.cost)
+            last = writing.submit(write, chunk, block.cost)
         last.result()
     if journal.rows != layout.rows:
         raise JobError("the input changed while the job ran. --overwrite starts again.")

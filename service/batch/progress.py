@@ -7,7 +7,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
-from koelmo.service.batch.source import Survey
+from koelmo.service.batch.source import InputSummary
 
 logger = logging.getLogger(__name__)
 
@@ -15,13 +15,13 @@ _BAR = "Embedding {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 
 
 class Progress:
-    def __init__(self, survey: Survey, rows: int, cost: int, folder: Path) -> None:
+    def __init__(self, summary: InputSummary, rows: int, cost: int, folder: Path) -> None:
         """`rows` and `cost` are what an earlier run did."""
-        self._survey, self._folder = survey, folder
+        self._summary, self._folder = summary, folder
         self._rows = self._first_row = rows
         self._cost, self._bytes = 0, 0
         self._began = time.perf_counter()
-        self._bar = tqdm(total=max(survey.cost, 1), initial=cost, bar_format=_BAR)
+        self._bar = tqdm(total=max(summary.cost, 1), initial=cost, bar_format=_BAR)
 
     def advance(self, rows: int, cost: int, written: int) -> None:
         is_first = not self._cost
@@ -31,14 +31,14 @@ class Progress:
             self._bytes + written,
         )
         rate = (self._rows - self._first_row) / (time.perf_counter() - self._began)
-        estimate = self._bytes / self._cost * self._survey.cost
+        estimate = self._bytes / self._cost * self._summary.cost
         self._bar.set_postfix_str(
-            f"{self._rows:,}/{self._survey.rows:,} rows, {rate:,.0f} rows/s, "
+            f"{self._rows:,}/{self._summary.rows:,} rows, {rate:,.0f} rows/s, "
             f"about {in_bytes(estimate)} in all",
             refresh=False,
         )
         self._bar.update(cost)
-        to_come = estimate * (1 - self._bar.n / self._survey.cost)
+        to_come = estimate * (1 - self._bar.n / self._summary.cost)
         if is_first and to_come > (free := shutil.disk_usage(self._folder).free):
             logger.warning(
                 "About %s is still to be written, and the disk has %s free. "

@@ -1,4 +1,4 @@
-"""The job on Ray Data. An actor holds one model, and writes each parcel as a Parquet file.
+"""The job on Ray Data. An actor holds one model, and writes each block as a Parquet file.
 
 A part is named by its first row and appears atomically, so a retry or a resume cannot repeat a row.
 """
@@ -23,19 +23,19 @@ from koelmo.formats.atomic import write_atomically
 from koelmo.formats.outputs.layout import Layout
 from koelmo.formats.outputs.parquet import WRITING, as_table, empty_table
 from koelmo.model import Embedder
-from koelmo.model.cpus import usable_cpus
 from koelmo.model.folder import ModelCopy, ModelFolder
+from koelmo.model.runtime.threads import usable_cpus
 from koelmo.service.batch.finished import PARTS
 from koelmo.service.batch.progress import Progress
 from koelmo.service.batch.request import Cluster, JobError, Request
-from koelmo.service.batch.source import Parcel
+from koelmo.service.batch.source import RowBlock
 from koelmo.service.batch.work import embedded
 
-_PARCELS_AT_ONCE = 2000  # bounds the text that this process holds
+_BLOCKS_PER_WAVE = 2000  # bounds the text that this process holds
 
 
 def run_on_ray(
-    request: Request, parcels: Iterable[Parcel], layout: Layout, folder: Path, progress: Progress
+    request: Request, blocks: Iterable[RowBlock], layout: Layout, folder: Path, progress: Progress
 ) -> Path:
     """Returns the finished folder of parts, still in `folder`."""
     assert request.cluster
@@ -43,18 +43,18 @@ def run_on_ray(
     parts.mkdir(exist_ok=True)
 
     def unwritten() -> Iterator[dict[str, bytes]]:
-        for parcel in parcels:
-            if (part := _part(parts, parcel.first_row)).exists():
-                progress.advance(len(parcel.texts), parcel.cost, part.stat().st_size)
+        for block in blocks:
+            if (part := _part(parts, block.first_row)).exists():
+                progress.advance(len(block.texts), block.cost, part.stat().st_size)
             else:
-                yield {"parcel": pickle.dumps(parcel)}
+                yield {"block": pickle.dumps(block)}
 
     with _connected(request.cluster) as ray:
         placement = _placement(request, ray.cluster_resources())
         request = replace(request, device="cuda" if placement["num_gpus"] else "cpu")
         model = ray.put(ModelCopy(ModelFolder(request.model)))
         waiting = unwritten()
-        while wave := list(islice(waiting, _PARCELS_AT_ONCE)):
+        while wave := list(islice(waiting, _BLOCKS_PER_WAVE)):
             written = ray.data.from_items(wave, override_num_blocks=len(wave)).map(
                 EmbeddingActor,
                 fn_constructor_args=(model, request, layout, parts),
@@ -84,10 +84,10 @@ class EmbeddingActor:
         self._request, self._layout, self._parts = request, layout, parts
 
     def __call__(self, item: dict[str, bytes]) -> dict[str, int]:
-        parcel = pickle.loads(item["parcel"])
-        table = as_table(embedded(parcel, self._embedder, self._request), self._layout)
-        size = _write(table, _part(self._parts, parcel.first_row))
-        return {"rows": len(parcel.texts), "cost": parcel.cost, "bytes": size}
+        block = pickle.loads(item["block"])
+        table = as_table(embedded(block, self._embedder, self._request), self._layout)
+        size = _write(table, _part(self._parts, block.first_row))
+        return {"rows": len(block.texts), "cost": block.cost, "bytes": size}
 
 
 def _part(parts: Path, first_row: int) -> Path:

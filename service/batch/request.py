@@ -6,8 +6,8 @@ from typing import Any, Literal
 
 from koelmo.formats.rows import Reading
 from koelmo.model.config import Pooling, Precision
-from koelmo.model.device import DeviceChoice
 from koelmo.model.options import Options
+from koelmo.model.runtime.device import DeviceChoice
 
 OutputFormat = Literal["parquet", "jsonl", "npy", "hdf5"]
 OnError = Literal["stop", "skip"]

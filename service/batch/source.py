@@ -21,14 +21,14 @@ from koelmo.service.batch.request import STANDARD_INPUT, JobError, Request
 logger = logging.getLogger(__name__)
 
 LONGEST_TEXT = 500_000  # characters
-_ROW_COST = 4  # in characters, so that blank rows also fill a parcel
+_ROW_COST = 4  # in characters, so that blank rows also fill a block
 _FAULTS_LISTED = 20
-_ROWS_TYPED_AT_ONCE = 4096
+_ROWS_PER_TYPE_CHECK = 4096
 _FILE_COLUMN = "file"
 
 
 @dataclass
-class Parcel:
+class RowBlock:
     """Consecutive rows, about a second of work."""
 
     first_row: int
@@ -40,7 +40,7 @@ class Parcel:
 
 
 @dataclass
-class Survey:
+class InputSummary:
     rows: int = 0
     cost: int = 0
     faults: int = 0
@@ -66,49 +66,49 @@ class Source:
             digest.update(f"{self._name_within(file)!a} {content}".encode())
         return digest.hexdigest()
 
-    def survey(self) -> Survey:
-        survey = Survey(kept=dict.fromkeys(self._kept_names, pa.null()))
+    def summary(self) -> InputSummary:
+        summary = InputSummary(kept=dict.fromkeys(self._kept_names, pa.null()))
         for file in self.files:
             rows = iter(tqdm(self._rows(file), "Checking", unit=" rows", leave=False, delay=1))
-            while some := list(islice(rows, _ROWS_TYPED_AT_ONCE)):
-                self._count(some, survey)
+            while some := list(islice(rows, _ROWS_PER_TYPE_CHECK)):
+                self._count(some, summary)
                 declared = column_types(file, self._columns, self._request.reading) or []
-                for place, (name, so_far) in enumerate(survey.kept.items(), 1):
+                for place, (name, so_far) in enumerate(summary.kept.items(), 1):
                     values = [row.values[place] for row in some]
                     found = declared[place] if place < len(declared) else _type_of(values)
-                    survey.kept[name] = _common_type(so_far, found)
-        return survey
+                    summary.kept[name] = _common_type(so_far, found)
+        return summary
 
-    def parcels(self, cost: int, first_row: int = 0) -> Iterator[Parcel]:
+    def blocks(self, cost: int, first_row: int = 0) -> Iterator[RowBlock]:
         """The same rows always travel together, so a resumed job repeats an unbroken one."""
         rows = (row for file in self.files for row in self._rows(file))
-        parcel = Parcel(first_row)
+        block = RowBlock(first_row)
         for row in islice(rows, first_row, None):
-            parcel.texts.append(row.values[0])
-            parcel.tokens.append(row.tokens)
-            parcel.kept.append(row.values[1:])
-            parcel.errors.append(row.fault)
-            parcel.cost += len(row.values[0]) + _ROW_COST
-            if parcel.cost >= cost:
-                yield parcel
-                parcel = Parcel(parcel.first_row + len(parcel.texts))
-        if parcel.texts:
-            yield parcel
+            block.texts.append(row.values[0])
+            block.tokens.append(row.tokens)
+            block.kept.append(row.values[1:])
+            block.errors.append(row.fault)
+            block.cost += len(row.values[0]) + _ROW_COST
+            if block.cost >= cost:
+                yield block
+                block = RowBlock(block.first_row + len(block.texts))
+        if block.texts:
+            yield block
 
-    def _count(self, rows: list[Row], survey: Survey) -> None:
-        survey.rows += len(rows)
-        survey.cost += sum(len(row.values[0]) + _ROW_COST for row in rows)
+    def _count(self, rows: list[Row], summary: InputSummary) -> None:
+        summary.rows += len(rows)
+        summary.cost += sum(len(row.values[0]) + _ROW_COST for row in rows)
         for fault in (row.fault for row in rows if row.fault):
             if self._request.on_error == "stop":
                 raise FileError(
                     f"{fault.rstrip('.')}. With --on-error skip, such a row stays empty."
                 )
-            if (faults := survey.faults + 1) <= _FAULTS_LISTED or self._request.format in (
+            if (faults := summary.faults + 1) <= _FAULTS_LISTED or self._request.format in (
                 "npy",
                 "hdf5",
             ):
                 logger.warning("%s", fault)
-            survey.faults = faults
+            summary.faults = faults
 
     def _rows(self, file: Path) -> Iterator[Row]:
         shown = "standard input" if self._request.input == STANDARD_INPUT else _printable(str(file))

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
 
-from koelmo.service.http.errors import Refusal
+from koelmo.service.http.errors import RequestError
 from koelmo.service.http.metrics import Metrics
 from koelmo.service.http.settings import Limits
 
@@ -48,5 +48,7 @@ class Admission:
         self._metrics.queued_tokens.set(self._tokens)
 
 
-def _overloaded(limit: str) -> Refusal:
-    return Refusal("Overloaded", f"the server is busy ({limit} is reached). Try again shortly.")
+def _overloaded(limit: str) -> RequestError:
+    return RequestError(
+        "Overloaded", f"the server is busy ({limit} is reached). Try again shortly."
+    )

@@ -12,17 +12,17 @@ from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 
 from koelmo.model import Embedder
-from koelmo.model.cpus import usable_cpus
 from koelmo.model.folder import ModelFolder
+from koelmo.model.runtime.threads import usable_cpus
 from koelmo.service.http.backend import Backend
-from koelmo.service.http.errors import ErrorReply, Refusal
-from koelmo.service.http.gate import CLIENT_LEFT, Gate
-from koelmo.service.http.openai_routes import openai_routes
-from koelmo.service.http.page_routes import page_routes
+from koelmo.service.http.errors import ErrorReply, RequestError
+from koelmo.service.http.middleware import CLIENT_LEFT, RequestMiddleware
+from koelmo.service.http.routes.openai import openai_routes
+from koelmo.service.http.routes.page import page_routes
+from koelmo.service.http.routes.status import status_routes
+from koelmo.service.http.routes.tei import tei_routes
+from koelmo.service.http.routes.tokens import token_routes
 from koelmo.service.http.settings import Settings
-from koelmo.service.http.status_routes import status_routes
-from koelmo.service.http.tei_routes import tei_routes
-from koelmo.service.http.token_routes import token_routes
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -50,7 +50,7 @@ def create_app(settings: Settings) -> FastAPI:
     app.include_router(page_routes(backend, folder))
     for kind in (RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _answer)
-    app.add_middleware(Gate, settings, backend.admission, backend.metrics)
+    app.add_middleware(RequestMiddleware, settings, backend.admission, backend.metrics)
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,
@@ -69,11 +69,13 @@ def create_app(settings: Settings) -> FastAPI:
 async def _answer(request: Request, error: Exception) -> Response:
     path = request.scope["path"]
     if isinstance(error, RequestValidationError):
-        return Refusal.of_validation(error.errors()).response(path)
+        return RequestError.of_validation(error.errors()).response(path)
     if not isinstance(error, HTTPException):
         return Response(status_code=CLIENT_LEFT)
     if error.status_code == 400:
-        return Refusal("Validation", "body: not JSON in UTF-8, or nested too deeply").response(path)
-    response = Refusal("Route", error.detail, error.status_code).response(path)
+        return RequestError("Validation", "body: not JSON in UTF-8, or nested too deeply").response(
+            path
+        )
+    response = RequestError("Route", error.detail, error.status_code).response(path)
     response.headers.update(error.headers or {})
     return response

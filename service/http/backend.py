@@ -10,11 +10,11 @@ from starlette.requests import ClientDisconnect, Request
 
 from koelmo.model import Embedder, Token
 from koelmo.model.options import Options
-from koelmo.model.runtime import BATCH_TOKENS
-from koelmo.model.validation import checked_texts
+from koelmo.model.runtime.onnx_network import BATCH_TOKENS
+from koelmo.model.text.validation import checked_texts
 from koelmo.service.http.admission import Admission
 from koelmo.service.http.batcher import Batcher, Task
-from koelmo.service.http.errors import Refusal
+from koelmo.service.http.errors import RequestError
 from koelmo.service.http.metrics import Metrics
 from koelmo.service.http.settings import Limits
 
@@ -22,7 +22,7 @@ T = TypeVar("T")
 Keep = Literal["start", "end"]
 
 _INLINE_CHARACTERS = 1000  # less work than a hop to a thread
-_CHARACTERS_A_TURN = 20_000  # then a large request gives up its helper, so that small ones pass
+_CHARACTERS_PER_TURN = 20_000  # then a large request gives up its helper, so that small ones pass
 _SLACK_TOKENS = 32  # a cut can change the last few tokens before it
 
 
@@ -54,7 +54,7 @@ class Backend:
         # Python work in more threads than this only takes the interpreter from the event loop.
         self._helpers = CapacityLimiter(2)
 
-    async def off_loop(self, characters: int, work: Callable[[], T]) -> T:
+    async def run_off_event_loop(self, characters: int, work: Callable[[], T]) -> T:
         if characters <= _INLINE_CHARACTERS:
             return work()
         return await to_thread.run_sync(work, limiter=self._helpers)
@@ -63,28 +63,28 @@ class Backend:
         """Refuses what is past a limit. With `keep`, an overlong text is cut instead."""
         limits = self.limits
         if len(texts) > limits.max_texts:
-            raise past_limit(field, "max_texts", limits)
+            raise limit_error(field, "max_texts", limits)
 
         counted, total = Counted([], []), 0
 
         def count_some() -> None:
             nonlocal total
             characters = 0
-            while (index := len(counted.texts)) < len(texts) and characters < _CHARACTERS_A_TURN:
+            while (index := len(counted.texts)) < len(texts) and characters < _CHARACTERS_PER_TURN:
                 kept, size = self._count_one(f"{field}[{index}]", texts[index], keep)
                 counted.texts.append(kept)
                 counted.sizes.append(size)
                 characters += len(kept)
                 if (total := total + size) > limits.max_request_tokens:
-                    raise past_limit(field, "max_request_tokens", limits)
+                    raise limit_error(field, "max_request_tokens", limits)
 
         try:
             checked_texts(texts, field)
         except ValueError as error:
-            raise Refusal("Validation", str(error)) from None
+            raise RequestError("Validation", str(error)) from None
         characters = sum(map(len, texts))
         while len(counted.texts) < len(texts):
-            await self.off_loop(characters, count_some)
+            await self.run_off_event_loop(characters, count_some)
         return counted
 
     def _count_one(self, field: str, text: str, keep: Keep | None) -> tuple[str, int]:
@@ -99,14 +99,14 @@ class Backend:
             reach *= 2
         while len(tokens) > most:
             if keep is None:
-                raise past_limit(field, "max_text_tokens", self.limits)
+                raise limit_error(field, "max_text_tokens", self.limits)
             part = part[tokens[-most].start :] if keep == "end" else part[: tokens[most - 1].end]
             tokens = self.embedder.tokenize([part])[0]
         return part, len(tokens)
 
     def check_reply(self, field: str, size: float) -> None:
         if size > self.limits.max_reply_bytes:
-            raise Refusal(
+            raise RequestError(
                 "Validation",
                 f"{field}: the reply would take about {size:.0f} bytes, more than max_reply_bytes "
                 f"({self.limits.max_reply_bytes}). Send less at a time, or ask for base64.",
@@ -130,5 +130,5 @@ class Backend:
             left.cancel()
 
 
-def past_limit(field: str, name: str, limits: Limits) -> Refusal:
-    return Refusal("Validation", f"{field}: more than {name} ({getattr(limits, name)}) allows")
+def limit_error(field: str, name: str, limits: Limits) -> RequestError:
+    return RequestError("Validation", f"{field}: more than {name} ({getattr(limits, name)}) allows")

@@ -30,13 +30,13 @@ class ErrorReply(BaseModel):
     error_type: Kind
 
 
-class Refusal(Exception):
+class RequestError(Exception):
     def __init__(self, kind: Kind, message: str, status: int | None = None) -> None:
         super().__init__(message)
         self.kind, self.status = kind, status or _STATUS[kind]
 
     @classmethod
-    def of_validation(cls, errors: Sequence[Mapping[str, Any]]) -> "Refusal":
+    def of_validation(cls, errors: Sequence[Mapping[str, Any]]) -> "RequestError":
         """Names the fields, and never repeats what was sent in them."""
         return cls("Validation", "; ".join(map(_described, errors[:3])))
 

@@ -8,23 +8,23 @@ import orjson
 import pybase64
 from starlette.responses import Response, StreamingResponse
 
-from koelmo.model.stage import Floats
+from koelmo.model.arrays import Floats
 
 EncodingFormat = Literal["float", "base64"]
 Dtype = Literal["float32", "float16"]
 
-BYTES_A_JSON_FLOAT = 11
-BYTES_A_JSON_TOKEN = 60
+BYTES_PER_JSON_FLOAT = 11
+BYTES_PER_JSON_TOKEN = 60
 
-_NUMBERS_A_FRAGMENT = 3 * 2**14  # a multiple of three, so that base64 fragments join up
-_ITEMS_A_FRAGMENT = 2048
+_NUMBERS_PER_FRAGMENT = 3 * 2**14  # a multiple of three, so that base64 fragments join up
+_ITEMS_PER_FRAGMENT = 2048
 _CHUNK_BYTES = 2**20
 
 Fragments = Iterable[bytes]
 
 
-def bytes_a_number(encoding: EncodingFormat, dtype: Dtype = "float32") -> float:
-    return BYTES_A_JSON_FLOAT if encoding == "float" else np.dtype(dtype).itemsize * 4 / 3
+def bytes_per_number(encoding: EncodingFormat, dtype: Dtype = "float32") -> float:
+    return BYTES_PER_JSON_FLOAT if encoding == "float" else np.dtype(dtype).itemsize * 4 / 3
 
 
 def json_reply(fragments: Fragments, estimated_bytes: float) -> Response:
@@ -52,8 +52,8 @@ def fields(plain: dict[str, Any], **written: Fragments) -> Iterator[bytes]:
 
 
 def plain_list(items: list[Any]) -> Iterator[bytes]:
-    starts = range(0, len(items), _ITEMS_A_FRAGMENT)
-    return listed([orjson.dumps(items[at : at + _ITEMS_A_FRAGMENT])[1:-1]] for at in starts)
+    starts = range(0, len(items), _ITEMS_PER_FRAGMENT)
+    return listed([orjson.dumps(items[at : at + _ITEMS_PER_FRAGMENT])[1:-1]] for at in starts)
 
 
 def array(
@@ -61,11 +61,11 @@ def array(
 ) -> Fragments:
     if encoding == "base64":
         return _base64(vectors, dtype)
-    if vectors.size <= _NUMBERS_A_FRAGMENT or vectors.ndim == 1:
+    if vectors.size <= _NUMBERS_PER_FRAGMENT or vectors.ndim == 1:
         return [_dumped(vectors)]
     if vectors.ndim > 2:
         return listed(map(array, vectors))
-    rows = max(_NUMBERS_A_FRAGMENT // vectors.shape[1], 1)
+    rows = max(_NUMBERS_PER_FRAGMENT // vectors.shape[1], 1)
     return listed([_dumped(vectors[at : at + rows])[1:-1]] for at in range(0, len(vectors), rows))
 
 
@@ -76,8 +76,8 @@ def _dumped(vectors: Floats) -> bytes:
 def _base64(vectors: Floats, dtype: Dtype) -> Iterator[bytes]:
     numbers, little_endian = vectors.ravel(), np.dtype(dtype).newbyteorder("<")
     yield b'"'
-    for at in range(0, len(numbers), _NUMBERS_A_FRAGMENT):
-        part = numbers[at : at + _NUMBERS_A_FRAGMENT].astype(little_endian, copy=False)
+    for at in range(0, len(numbers), _NUMBERS_PER_FRAGMENT):
+        part = numbers[at : at + _NUMBERS_PER_FRAGMENT].astype(little_endian, copy=False)
         yield pybase64.b64encode(part.data)
     yield b'"'
 

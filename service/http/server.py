@@ -11,7 +11,7 @@ from fastapi import FastAPI
 
 from koelmo.model import Embedder
 from koelmo.service.http.app import create_app
-from koelmo.service.http.heap import return_large_blocks
+from koelmo.service.http.malloc_tuning import return_large_blocks
 from koelmo.service.http.metrics import SHARED_FOLDER_VARIABLE
 from koelmo.service.http.settings import Settings
 

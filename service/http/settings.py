@@ -5,7 +5,7 @@ from pathlib import Path
 from pydantic import BaseModel, ConfigDict, PositiveInt
 
 from koelmo.model.config import Precision
-from koelmo.model.device import DeviceChoice
+from koelmo.model.runtime.device import DeviceChoice
 
 
 class Limits(BaseModel):

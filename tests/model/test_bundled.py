@@ -1,9 +1,14 @@
+from pathlib import Path
+
 import numpy as np
 import pytest
+from sklearn.metrics import roc_auc_score
 
 from koelmo.downstream.evaluation.encoders import koelmo_encoder
 from koelmo.downstream.evaluation.homonyms import Homonyms
+from koelmo.downstream.labelled_texts import read_labelled
 from koelmo.model import Embedder
+from koelmo.model.arrays import unit_length
 from koelmo.model.folder import BUNDLED, ModelFolder
 from tests.networks import torch_layers
 from tests.running import shared_data
@@ -27,9 +32,29 @@ def test_it_splits_morphemes_and_agrees_with_torch(bundled):
     np.testing.assert_allclose(e.vectors, torch_layers(BUNDLED, "그는 은행에 갔다"), atol=1e-4)
 
 
+def homonym_scores(path, bundled):
+    scores = Homonyms.read(path).scores(koelmo_encoder(ModelFolder(), bundled))
+    return {score.measure: score.value for score in scores if score.view == "default"}
+
+
 def test_it_tells_senses_apart_on_the_homonym_set(bundled):
-    homonyms = Homonyms.read(shared_data("eval/homonyms/dev.jsonl"))
-    scores = homonyms.scores(koelmo_encoder(ModelFolder(), bundled))
-    default = {score.measure: score.value for score in scores if score.view == "default"}
-    assert default["homonyms"] >= 80
-    assert default["word identity"] >= 90
+    scores = homonym_scores(shared_data("eval/homonyms/dev.jsonl"), bundled)
+    assert scores["homonyms"] >= 80
+    assert scores["word identity"] >= 90
+
+
+# The two files below were written for these tests, and are model-labelled. They need no other data.
+# Each bar lies between the model's score and its score with one part of the joint layer off.
+def test_it_tells_senses_apart_in_our_own_sentences(bundled):
+    scores = homonym_scores(Path(__file__).with_name("homonyms.tsv"), bundled)
+    assert scores["homonyms"] >= 96
+    assert scores["word identity"] >= 97
+
+
+def test_reviews_of_one_tone_are_closer_to_each_other(bundled):
+    texts, labels = read_labelled(Path(__file__).with_name("reviews.tsv"))
+    vectors = bundled.embed_pooled(texts)
+    vectors = unit_length(vectors - vectors.mean(0))
+    pairs = np.triu_indices(len(texts), 1)
+    same_tone = np.equal.outer(labels, labels)[pairs]
+    assert roc_auc_score(same_tone, (vectors @ vectors.T)[pairs]) >= 0.65

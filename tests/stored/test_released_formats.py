@@ -11,7 +11,7 @@ from numpy.testing import assert_allclose
 from koelmo.model import Embedder
 from koelmo.model.folder import ModelFolder
 from tests.running import koelmo
-from tests.service.test_batch_job import content
+from tests.service.batch.helpers import content
 from tests.stored.make import (
     JOBS,
     answers,

@@ -1,0 +1,132 @@
+"""The commands that write a model folder: `train`, `export` and `import-elmo`."""
+
+import math
+from pathlib import Path
+from typing import Annotated, Literal
+
+import typer
+from typer import Argument, Option
+
+from koelmo.cli import flags
+from koelmo.formats.text import read_lines
+from koelmo.model.config import Cell
+from koelmo.model.folder import ModelFolder
+from koelmo.training.recipe import Budget, Preset, Recipe
+
+ModelOut = Annotated[Path, Option(help="The model folder to write.")]
+Name = Annotated[str | None, Option(help="Starts the model's id. Left out, the folder's name.")]
+
+
+def train(
+    out: Annotated[Path, Option(help="The model folder to write. The run is kept in its run/.")],
+    corpus: Annotated[
+        list[Path] | None,
+        Argument(help=".txt, .txt.gz or .txt.xz files, folders of them, or tables."),
+    ] = None,
+    preset: Annotated[
+        Preset | None, Option(help="base (the default) is the bundled model's; tiny takes seconds.")
+    ] = None,
+    epochs: Annotated[
+        float | None, Option(help="In all, over restarts. 1 without --minutes.")
+    ] = None,
+    minutes: Annotated[
+        float | None, Option(help="Of training in all, over restarts. Preparation is extra.")
+    ] = None,
+    resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
+    overwrite: flags.Overwrite = False,
+    start: Annotated[
+        str | None, Option("--from", help="Continue from this model folder, or from 'bundled'.")
+    ] = None,
+    weight: Annotated[
+        list[str] | None,
+        Option(
+            metavar="PATTERN=N", help="Read files with such names N times an epoch. Repeatable."
+        ),
+    ] = None,
+    encoding: flags.Encoding = None,
+    column: flags.Column = None,
+    cell: Annotated[Cell | None, Option(help="The recurrent cell.")] = None,
+    depth: Annotated[int | None, Option(help="Layers in each direction's stack.")] = None,
+    width: Annotated[int | None, Option(help="One direction's half of a vector.")] = None,
+    hidden: Annotated[int | None, Option(help="Cells in a layer.")] = None,
+    filters: Annotated[int | None, Option(help="Of the character CNN.")] = None,
+    vocabulary: Annotated[int | None, Option(help="The most pieces in the word table.")] = None,
+    batch_tokens: Annotated[int | None, Option(help="Tokens in a step.")] = None,
+    learning_rate: Annotated[float | None, Option(help="Adam's, at its peak.")] = None,
+    seed: Annotated[int | None, Option(help="Of the weights and the data's order.")] = None,
+    device: flags.Device = "auto",
+    precision: Annotated[
+        Literal["auto", "float32", "mixed"], Option(help="auto: mixed where bfloat16 is fast.")
+    ] = "auto",
+    threads: flags.Threads = None,
+    checkpoint_seconds: Annotated[
+        float | None, Option(min=0, help="Between checkpoints. Left out, as often as is cheap.")
+    ] = None,
+) -> None:
+    """Train a model on your own text. Settings that are left out come from the preset."""
+    settings = {k: v for k, v in locals().items() if k in Recipe.model_fields and v is not None}
+    Recipe(**settings)  # refuses a bad value before anything slow happens
+    budget = None if epochs is minutes is None else Budget(epochs=epochs, minutes=minutes)
+    weights = dict(map(_parse_weight, weight or []))
+
+    from koelmo.training import run
+    from koelmo.training.loop.hardware import Hardware
+    from koelmo.training.plan import Request
+
+    request = Request(
+        corpus=corpus or [],
+        out=out,
+        preset=preset,
+        settings=settings,
+        budget=budget,
+        weights=weights,
+        encoding=encoding,
+        column=column,
+        start=ModelFolder(None if start == "bundled" else start) if start else None,
+        resume=resume,
+        overwrite=overwrite,
+        checkpoint_seconds=checkpoint_seconds,
+    )
+    if manifest := run.train(request, Hardware.choose(device, precision, threads)):
+        print(f"Wrote {manifest.id} to {out}")
+
+
+def _parse_weight(text: str) -> tuple[str, float]:
+    pattern, _, number = text.rpartition("=")
+    try:
+        if pattern and 0 <= float(number) < math.inf:
+            return pattern, float(number)
+    except ValueError:
+        pass
+    raise typer.BadParameter(f"{text!r} is not like 'news*=3'", param_hint="--weight")
+
+
+def export(
+    checkpoint: Annotated[Path, Argument(help="A checkpoint, or the --out folder of its run.")],
+    out: ModelOut,
+    name: Name = None,
+    notes: Annotated[
+        Path | None, Option(help="Markdown for the end of the model card: credits, a licence.")
+    ] = None,
+    overwrite: flags.Overwrite = False,
+) -> None:
+    """ScheduledBatch a checkpoint into a model folder, checked against torch."""
+    from koelmo.training.export import exporter
+
+    text = "\n".join(read_lines(notes)) if notes else ""
+    manifest = exporter.export(checkpoint, out, name=name, notes=text, overwrite=overwrite)
+    print(f"Wrote {manifest.id} to {out}")
+
+
+def import_elmo(
+    options: Annotated[Path, Argument(help="bilm-tf's options.json.")],
+    weights: Annotated[Path, Argument(help="Its weights.hdf5.")],
+    out: ModelOut,
+    name: Name = None,
+    overwrite: flags.Overwrite = False,
+) -> None:
+    """ScheduledBatch original ELMo weights into a model folder."""
+    from koelmo.training.elmo import importer
+
+    manifest = importer.import_elmo(options, weights, out, name=name, overwrite=overwrite)
+    print(f"Wrote {manifest.id} to {out}")

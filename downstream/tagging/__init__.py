@@ -1,0 +1,1 @@
+"""Labelled spans within a text, such as entities or parts of speech."""

@@ -1,0 +1,75 @@
+"""The tagger's own small network. It has no recurrence: the context comes from the vectors."""
+
+import random
+from collections.abc import Sequence
+
+import numpy as np
+import torch
+from numpy.typing import NDArray
+from torch import Tensor, nn
+from torch.nn import functional
+from tqdm import tqdm
+
+from koelmo.downstream.tagging.features import BUCKETS, CharacterFeatures
+
+_READ, _HIDDEN = 128, 256
+_BATCH_TEXTS = 32
+_MIN_STEPS = 200
+_LEARNING_RATE = 2e-3
+
+
+class TagNetwork(nn.Module):
+    def __init__(self, features: int, tags: int) -> None:
+        super().__init__()
+        self.read = nn.Linear(features, _READ)
+        self.join = nn.Linear(3 * _READ, _HIDDEN)
+        self.clues = nn.EmbeddingBag(BUCKETS, _READ // 4, mode="sum")
+        self.from_clues = nn.Linear(_READ // 4, _HIDDEN, bias=False)
+        self.output = nn.Linear(_HIDDEN, tags)
+        nn.init.zeros_(self.clues.weight)  # a clue that fitting never met says nothing
+
+    def forward(self, texts: Sequence[CharacterFeatures]) -> Tensor:
+        """Logits for all the texts' steps, end to end."""
+        firsts = np.cumsum([0, *(len(text.vectors) for text in texts)])
+        rows = np.concatenate(
+            [text.rows + first for text, first in zip(texts, firsts, strict=False)]
+        )
+        vectors = torch.from_numpy(np.concatenate([text.vectors for text in texts])).float()
+        clues = torch.from_numpy(np.concatenate([text.clues for text in texts]))
+        read = self._dropped(functional.gelu(self.read(self._dropped(vectors, 0.3))), 0.1)
+        x = self.join(functional.embedding(torch.from_numpy(rows), read).flatten(1))
+        x = x + self.from_clues(self._dropped(self.clues(clues), 0.4))
+        logits: Tensor = self.output(self._dropped(functional.gelu(x), 0.1))
+        return logits
+
+    def _dropped(self, x: Tensor, share: float) -> Tensor:
+        # Twice as fast as torch's own dropout on a CPU, where it would be most of a step.
+        return x * (torch.rand_like(x) >= share) / (1 - share) if self.training else x
+
+
+def fitted_network(
+    texts: Sequence[CharacterFeatures],
+    tags: Sequence[NDArray[np.int64]],
+    tag_count: int,
+    epochs: int,
+) -> TagNetwork:
+    rng = random.Random(0)
+    batches: list[list[int]] = []
+    while epochs > 0 or len(batches) < _MIN_STEPS:
+        order, epochs = rng.sample(range(len(texts)), len(texts)), epochs - 1
+        batches += [order[at : at + _BATCH_TEXTS] for at in range(0, len(order), _BATCH_TEXTS)]
+
+    with torch.random.fork_rng(devices=[]):
+        torch.manual_seed(0)
+        network = TagNetwork(texts[0].vectors.shape[1], tag_count)
+        optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
+        schedule = torch.optim.lr_scheduler.OneCycleLR(
+            optimizer, _LEARNING_RATE, len(batches), pct_start=0.1, anneal_strategy="linear"
+        )
+        for batch in tqdm(batches, "Fitting", leave=False, delay=2):
+            wanted = torch.from_numpy(np.concatenate([tags[row] for row in batch]))
+            optimizer.zero_grad()
+            functional.cross_entropy(network([texts[row] for row in batch]), wanted).backward()
+            optimizer.step()
+            schedule.step()
+    return network.eval()

@@ -1,0 +1,1 @@
+"""Looks inside a model: what it predicts next, and its LSTM gates."""

@@ -1,0 +1,45 @@
+"""A frozen vector for each common term, stored at four bits per number.
+
+The vectors come from canonical correlation analysis (CCA), in `koelmo.training.tables.cca_vectors`.
+"""
+
+import torch
+from torch import Tensor, nn
+from torch.nn import functional
+
+from koelmo.model.config import NetworkConfig
+
+LEVELS = 16
+ZERO_LEVEL = 8
+
+
+class CcaTable(nn.Module):
+    keys: Tensor  # (terms,) see `koelmo.model.text.terms`
+    packed: Tensor  # (terms, cca_dim / 2) bytes: a vector's first half is in their high bits
+
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.config = config
+        self.register_buffer("keys", torch.arange(config.terms))
+        self.register_buffer("packed", self._pack(torch.zeros(config.terms, config.cca_dim)))
+
+    def fill(self, keys: Tensor, vectors: Tensor) -> None:
+        self.keys.copy_(keys)
+        self.packed.copy_(self._pack(vectors))
+
+    def forward(self, piece_ids: Tensor) -> Tensor:
+        """(time, batch) to (time, batch, cca_dim). The rows are those of `term_rows`."""
+        previous = functional.pad(piece_ids[:-1], (0, 0, 1, 0))
+        paired = self._rows_of(previous * self.config.pieces + piece_ids)
+        packed = self.packed[torch.where(paired > 0, paired, self._rows_of(piece_ids))]
+        levels = torch.cat([packed // LEVELS, packed % LEVELS], -1)
+        return (levels.float() - ZERO_LEVEL) * self.config.cca_step
+
+    def _rows_of(self, wanted: Tensor) -> Tensor:
+        rows = torch.searchsorted(self.keys, wanted, right=True) - 1
+        return rows * (self.keys[rows] == wanted)
+
+    def _pack(self, vectors: Tensor) -> Tensor:
+        levels = (vectors / self.config.cca_step).round().add(ZERO_LEVEL).clamp(0, LEVELS - 1)
+        high, low = levels.to(torch.uint8).chunk(2, -1)
+        return high * LEVELS + low

@@ -1,0 +1,1 @@
+"""Runs the exported network in onnxruntime."""

@@ -1,0 +1,46 @@
+"""The cores that this process may use, and spreading work over them."""
+
+import os
+from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
+from functools import cache
+from typing import TypeVar
+
+from joblib import cpu_count
+
+T = TypeVar("T")
+R = TypeVar("R")
+
+
+def usable_cpus() -> int:
+    """Its affinity and its container's CPU quota both count."""
+    return int(cpu_count())
+
+
+def map_in_threads(work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
+    if min(threads, len(items)) <= 1:
+        return list(map(work, items))
+    if len(items) == 2:  # a lone sentence's two directions: too quick to start a pool for
+        return _map_pair(work, *items)
+    with ThreadPoolExecutor(threads, "koelmo") as pool:
+        return list(pool.map(work, items))
+
+
+def _map_pair(work: Callable[[T], R], first: T, second: T) -> list[R]:
+    # The pool holds on to a task even after it ends or is cancelled. `work` refers to a whole
+    # model, so whoever runs the second item takes it out of this list, and the model can be freed.
+    unclaimed = [work]
+
+    def do_second() -> R:
+        return unclaimed.pop()(second)
+
+    helper = _helpers(os.getpid()).submit(do_second)
+    result = work(first)
+    # Never waiting for a helper to come free also rules out a deadlock when calls nest.
+    return [result, do_second() if helper.cancel() else helper.result()]
+
+
+@cache
+def _helpers(process: int) -> ThreadPoolExecutor:
+    """One pool per process id, since a forked process inherits no threads."""
+    return ThreadPoolExecutor(thread_name_prefix="koelmo")

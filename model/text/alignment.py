@@ -1,0 +1,40 @@
+"""From the network's tokens to the units that the caller wants a vector for."""
+
+from bisect import bisect_left
+from dataclasses import dataclass
+from typing import Self
+
+import numpy as np
+
+from koelmo.model.arrays import Floats
+from koelmo.model.text.tokenizer import WORD, Tokens, spans_when_joined
+
+
+@dataclass(frozen=True, slots=True)
+class Alignment:
+    text: str
+    tokens: Tokens
+    offsets: list[tuple[int, int]]  # of the units
+
+    @classmethod
+    def by_word(cls, text: str, tokens: Tokens) -> Self:
+        return cls(text, tokens, [word.span() for word in WORD.finditer(text)])
+
+    @classmethod
+    def by_given(cls, given: list[str], tokens: Tokens) -> Self:
+        return cls(" ".join(given), tokens, spans_when_joined(given))
+
+    def units(self) -> list[str]:
+        return [self.text[start:end] for start, end in self.offsets]
+
+    def averaged(self, vectors: Floats) -> Floats:
+        """(..., tokens, dim) to (..., units, dim). A unit with no token gets zeros."""
+        if self.offsets is self.tokens.offsets:
+            return vectors
+        starts = [start for start, _ in self.tokens.offsets]
+        firsts = np.array([bisect_left(starts, start) for start, _ in self.offsets])
+        counts = np.diff(firsts, append=len(starts)).astype(np.float32)
+        filled = counts > 0
+        means = np.zeros((*vectors.shape[:-2], len(firsts), vectors.shape[-1]), np.float32)
+        means[..., filled, :] = np.add.reduceat(vectors, firsts[filled], -2) / counts[filled, None]
+        return means

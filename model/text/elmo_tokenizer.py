@@ -1,0 +1,50 @@
+"""How an imported ELMo model reads text: whole words between white space, spelt in UTF-8 bytes."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+
+import numpy as np
+from numpy.typing import NDArray
+
+from koelmo.model.text.tokenizer import UNKNOWN_ID, WORD, Tokens, spans_when_joined
+
+SYMBOL_COUNT = 261
+SENTENCE_START, SENTENCE_END = "<S>", "</S>"
+
+_BOUNDARIES = {SENTENCE_START: [256], SENTENCE_END: [257]}
+_WORD_START, _WORD_END, _FILLER = 258, 259, 260
+# Only Hangul is composed. Full NFC would change bytes that other languages' models were trained on.
+_DECOMPOSED_HANGUL = re.compile("[가-힣]?[\u1100-\u11ff]+")
+
+
+class ElmoTokenizer:
+    def __init__(self, symbols_per_word: int) -> None:
+        self._length = symbols_per_word
+
+    def split(self, text: str) -> Tokens:
+        return self._tokens(text, [word.span() for word in WORD.finditer(text)])
+
+    def split_given(self, given: Sequence[str]) -> Tokens:
+        return self._tokens(" ".join(given), spans_when_joined(given))
+
+    def piece_id(self, spelling: str) -> int:
+        return UNKNOWN_ID
+
+    def spell(self, spellings: Sequence[str]) -> NDArray[np.int64]:
+        symbols = np.full((len(spellings), self._length), _FILLER, np.int64)
+        for row, spelling in zip(symbols, spellings, strict=True):
+            inside = _BOUNDARIES.get(spelling) or spelling.encode()[: self._length - 2]
+            row[: len(inside) + 2] = [_WORD_START, *inside, _WORD_END]
+        return symbols
+
+    def _tokens(self, text: str, offsets: list[tuple[int, int]]) -> Tokens:
+        spellings = [
+            _DECOMPOSED_HANGUL.sub(_composed, text[start:end])[: self._length]
+            for start, end in offsets
+        ]
+        return Tokens(spellings, offsets, [True] * len(offsets))
+
+
+def _composed(jamo: re.Match[str]) -> str:
+    return unicodedata.normalize("NFC", jamo[0])

@@ -1,0 +1,139 @@
+"""Text to morpheme-like tokens, with offsets into the text as it was given.
+
+A Unigram model splits one white-space word at a time, so results are cached by word. It scores each
+piece twice, as the start of a word (written after a space) and inside one; the network sees one
+piece. Offsets are kept here because the library's own lose characters when Hangul is composed.
+"""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import dataclass
+from functools import lru_cache, partial
+from itertools import accumulate
+
+import numpy as np
+import regex
+import tokenizers
+from numpy.typing import NDArray
+from tokenizers import models, normalizers, pre_tokenizers
+
+from koelmo.model.text.characters import spell
+
+UNKNOWN_ID = 0
+EDGE_ID = 1
+MAX_SENTENCE_TOKENS = 96  # in tokens, that training sees
+# Each holds a space, so no word of a user's text can match one.
+RESERVED_PIECES = ("[unknown piece]", "[text edge]")
+
+_CACHED_WORDS = 50_000
+_LONGEST_CACHED_WORD = 32
+
+WORD = re.compile(r"\S+")
+_ONE_CODE_POINT_EACH = re.compile(r"[!-~가-힣ㄱ-ㅣ]+")
+_INVISIBLE = r"\p{Cc}\p{Default_Ignorable_Code_Point}"
+# What a reader sees as one character. The repeat is bounded so that a token's length is too.
+_CHARACTER = regex.compile(
+    rf"\p{{RI}}\p{{RI}}|[^{_INVISIBLE}]"
+    r"(?:[\p{M}\p{HST=V}\p{HST=T}\p{Emoji_Modifier}\U000e0020-\U000e007f]"
+    r"|\u200d\p{Extended_Pictographic}){0,15}"
+)
+
+Piece = tuple[str, int, int]  # spelling, start and end within its word
+
+
+@dataclass(frozen=True, slots=True)
+class Tokens:
+    """One text, split. `spellings` are the composed forms that the network reads."""
+
+    spellings: list[str]
+    offsets: list[tuple[int, int]]
+    starts_word: list[bool]
+
+
+def spans_when_joined(given: Sequence[str]) -> list[tuple[int, int]]:
+    starts = accumulate((len(token) + 1 for token in given), initial=0)
+    return [(at, at + len(token)) for at, token in zip(starts, given, strict=False)]
+
+
+class Tokenizer:
+    def __init__(self, unigram: tokenizers.Tokenizer) -> None:
+        self._unigram = unigram
+        self._ids = {piece: id_ for piece, id_ in unigram.get_vocab().items() if piece[0] != " "}
+        self.pieces = sorted(self._ids, key=self._ids.__getitem__)
+        self._split_word = partial(_split_word, unigram.model)
+        self._split_short_word = lru_cache(_CACHED_WORDS)(self._split_word)
+
+    @classmethod
+    def from_scores(cls, scores: Sequence[tuple[str, float, float]]) -> "Tokenizer":
+        """`scores` holds each piece with its log probability at a word's start, and inside one."""
+        entries = [(piece, 0.0) for piece in RESERVED_PIECES]
+        entries += [(piece, inside) for piece, _, inside in scores]
+        entries += [(" " + piece, at_start) for piece, at_start, _ in scores]
+        unigram = tokenizers.Tokenizer(models.Unigram(entries, UNKNOWN_ID))
+        unigram.normalizer = normalizers.NFC()
+        unigram.pre_tokenizer = pre_tokenizers.Sequence(
+            [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace(" ", split=False)]
+        )
+        return cls(unigram)
+
+    @classmethod
+    def from_bytes(cls, content: bytes) -> "Tokenizer":
+        return cls(tokenizers.Tokenizer.from_buffer(content))
+
+    def to_bytes(self) -> bytes:
+        return str(self._unigram.to_str()).encode()
+
+    def piece_id(self, spelling: str) -> int:
+        return self._ids.get(spelling, UNKNOWN_ID)
+
+    def spell(self, spellings: Sequence[str]) -> NDArray[np.int64]:
+        return spell(spellings)
+
+    def split_given(self, given: Sequence[str]) -> Tokens:
+        """The caller's own tokens, as if joined by spaces. Each is split as usual."""
+        return self.split(" ".join(given))
+
+    def split(self, text: str) -> Tokens:
+        tokens = Tokens([], [], [])
+        for word in WORD.finditer(text):
+            at, stop = word.span()
+            split = (
+                self._split_short_word if stop - at <= _LONGEST_CACHED_WORD else self._split_word
+            )
+            first = True
+            for spelling, start, end in split(word[0]):
+                tokens.spellings.append(spelling)
+                tokens.offsets.append((at + start, at + end))
+                tokens.starts_word.append(first)
+                first = False
+        return tokens
+
+
+def _split_word(model: models.Model, word: str) -> list[Piece]:
+    if _ONE_CODE_POINT_EACH.fullmatch(word):
+        return _split_composed(model, word)
+
+    spans = [match.span() for match in _CHARACTER.finditer(word)]
+    # A word with nothing visible still gets tokens, so that every word has a vector.
+    spans = spans or [(at, at + 1) for at in range(len(word))]
+    characters = [unicodedata.normalize("NFC", word[start:end]) for start, end in spans]
+    cuts = {end for _, _, end in _split_composed(model, "".join(characters))}
+    pieces, first = [], 0
+    for last, end in enumerate(accumulate(map(len, characters))):
+        if end in cuts:  # a cut inside a character is passed over
+            spelling = "".join(characters[first : last + 1])
+            pieces.append((spelling, spans[first][0], spans[last][1]))
+            first = last + 1
+    return pieces
+
+
+def _split_composed(model: models.Model, word: str) -> list[Piece]:
+    pieces, start = [], 0
+    for token in model.tokenize(" " + word):
+        value = token.value.lstrip(" ")
+        # The model joins neighbouring unknown characters; each should be a token of its own.
+        for spelling in value if token.id == UNKNOWN_ID else (value,):
+            pieces.append((spelling, start, start + len(spelling)))
+            start += len(spelling)
+    return pieces

@@ -1,0 +1,1 @@
+"""Each module turns one family of requests into calls on the `Backend`."""

@@ -1,0 +1,105 @@
+"""The page at `/`, and the two routes that only it uses. They are not part of the public API."""
+
+from collections.abc import Callable
+from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
+from typing import Any
+
+from fastapi import APIRouter, Request, Response
+from pydantic import BaseModel, ConfigDict, Field
+
+from koelmo.model import ModelError
+from koelmo.model.folder import ModelFolder
+from koelmo.model.inspection.gates import GATES, Gates
+from koelmo.model.inspection.language_model import LanguageModel
+from koelmo.service.http.backend import Backend
+from koelmo.service.http.errors import RequestError
+
+_FOLDER = Path(__file__).parents[1] / "page"
+_TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
+_FILES = {
+    "/" if file.name == "index.html" else f"/page/{file.name}": file
+    for file in _FOLDER.iterdir()
+    if file.suffix in _TYPES
+}
+PAGE_PATHS = frozenset(_FILES)
+_HEADERS = {
+    "Content-Security-Policy": "default-src 'self'; img-src data:; frame-ancestors 'none'",
+    "Cache-Control": "no-cache",
+}
+_MAX_TOKENS = 512
+_SUBSTITUTES = 6
+
+
+class SubstitutesRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    text: str
+    token: int = Field(ge=0)
+
+
+class GatesRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    text: str
+    layer: int = Field(ge=1)
+
+
+@dataclass(frozen=True)
+class _Each:
+    """A task for the batcher, so that this work waits in the same bounded queue."""
+
+    work: Callable[[Any], Any]
+
+    def __call__(self, items: list[Any], /) -> list[Any]:
+        try:
+            return list(map(self.work, items))
+        except ModelError as error:
+            raise RequestError("Validation", str(error)) from None
+
+
+def page_routes(backend: Backend, folder: ModelFolder) -> APIRouter:
+    router, depth = APIRouter(include_in_schema=False), folder.manifest.network.depth
+    # Loaded on first use: most servers never show the page.
+    language_model = cache(lambda: LanguageModel(folder, backend.embedder))
+    gates = cache(lambda: Gates(folder, backend.embedder))
+
+    for path, file in _FILES.items():
+        router.get(path)(_sender(file.read_bytes(), _TYPES[file.suffix]))
+
+    async def token_count(text: str) -> int:
+        [count] = (await backend.count("text", [text])).sizes
+        if not 0 < count <= _MAX_TOKENS:
+            raise RequestError("Validation", f"text: must have from 1 to {_MAX_TOKENS} tokens")
+        return count
+
+    def substitutes_for(body: SubstitutesRequest) -> Any:
+        return language_model().substitutes(body.text, body.token, _SUBSTITUTES)
+
+    def gates_along(body: GatesRequest) -> Any:
+        opened = gates().along(body.text, min(body.layer, depth))
+        means = {
+            way: dict(zip(GATES, g.mean(2).tolist(), strict=True)) for way, g in opened.items()
+        }
+        return {"layer": min(body.layer, depth), **means}
+
+    @router.post("/page/substitutes")
+    async def substitutes(body: SubstitutesRequest, request: Request) -> Any:
+        if body.token >= (count := await token_count(body.text)):
+            raise RequestError("Validation", f"token: the text has only {count}")
+        return (await backend.run(request, _Each(substitutes_for), [body], [count]))[0]
+
+    @router.post("/page/gates")
+    async def mean_gates(body: GatesRequest, request: Request) -> Any:
+        count = await token_count(body.text)
+        return (await backend.run(request, _Each(gates_along), [body], [count]))[0]
+
+    return router
+
+
+def _sender(content: bytes, media_type: str) -> Callable[[], Any]:
+    async def send() -> Response:
+        return Response(content, headers=_HEADERS, media_type=media_type)
+
+    return send

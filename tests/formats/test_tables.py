@@ -1,0 +1,43 @@
+import json
+
+import openpyxl
+import pandas as pd
+import pytest
+
+from koelmo.formats.errors import FileError
+from koelmo.formats.rows import Reading, text_column
+from koelmo.formats.tables import read_rows
+from tests.formats.helpers import TABLE, TEXTS, texts_of
+from tests.samples import write_lines
+
+
+def test_other_kinds_of_table(tmp_path):
+    frame = pd.DataFrame(TABLE[1:], columns=TABLE[0])
+    frame.to_parquet(tmp_path / "a.parquet")
+    frame.to_json(tmp_path / "a.jsonl", orient="records", lines=True)
+    book = openpyxl.Workbook()
+    for row in [["제목"], [], *TABLE]:
+        book.active.append(row)
+    book.save(tmp_path / "a.xlsx")
+    assert [texts_of(path) for path in tmp_path.iterdir()] == [TEXTS] * 3
+
+
+@pytest.mark.parametrize(
+    ("name", "lines", "fault"),
+    [
+        ("a.csv", ["id,text", "1,가", "2,나,다", "3,라"], "3 field"),
+        ("a.csv", ["id,text", "1,가", '2,"나', "3,라"], "quotation mark"),
+        ("a.jsonl", [json.dumps({"text": "가"}), "", "{", json.dumps({"text": "라"})], "not JSON"),
+    ],
+)
+def test_a_bad_row_spoils_only_itself(tmp_path, name, lines, fault):
+    rows = list(read_rows(write_lines(tmp_path / name, lines), [text_column(None)], Reading()))
+    [bad] = [row for row in rows if row.fault]
+    assert (bad.line, fault in bad.fault) == (3, True)
+    assert (rows[0].values, rows[-1].values) == (["가"], ["라"])
+
+
+@pytest.mark.parametrize("name", ["a.txt.gz", "a.txt.xz", "a.parquet", "a.xlsx", "a.docx"])
+def test_a_damaged_or_unknown_file_is_named(tmp_path, name):
+    with pytest.raises(FileError, match=name):
+        texts_of(write_lines(tmp_path / name, ["not what its name says"]))

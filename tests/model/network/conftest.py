@@ -1,0 +1,8 @@
+import pytest
+
+from koelmo.model.folder import ModelFolder
+
+
+@pytest.fixture
+def tokenizer(tiny):
+    return ModelFolder(tiny).tokenizer()

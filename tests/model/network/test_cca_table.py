@@ -1,0 +1,26 @@
+import numpy as np
+import torch
+from hypothesis import given
+from hypothesis import strategies as st
+
+from koelmo.model.network.cca_table import CcaTable
+from koelmo.model.text.terms import term_rows
+from koelmo.training.recipe import Recipe
+
+
+@given(st.sets(st.integers(1, 24)), st.lists(st.integers(0, 4), min_size=1))
+def test_a_token_gets_its_pairs_vector_or_else_its_own(stored, pieces):
+    keys = [0, *sorted(stored)]
+    pairs = [5 * before + piece for before, piece in zip([0, *pieces], pieces, strict=False)]
+    rows = [
+        keys.index(next(key for key in (pair, piece, 0) if key in keys))
+        for pair, piece in zip(pairs, pieces, strict=True)
+    ]
+    assert term_rows(np.array(keys), np.array(pieces), 5).tolist() == rows
+
+    table = CcaTable(Recipe().network(pieces=5, terms=len(keys)))
+    normal = torch.randn(len(keys), 128, generator=torch.Generator().manual_seed(0))
+    vectors = torch.nn.functional.normalize(normal)
+    table.fill(torch.tensor(keys), vectors)
+    unpacked = table(torch.tensor(pieces)[:, None])[:, 0]
+    assert (unpacked - vectors[rows]).norm(dim=1).max() < 0.2

@@ -1,0 +1,44 @@
+from concurrent.futures import ThreadPoolExecutor
+
+from numpy.testing import assert_allclose
+
+from tests.running import served, wait_until
+from tests.samples import sentences
+from tests.service.http.helpers import half_sent, metric
+
+
+def test_a_full_queue_gives_429_and_recovers(strict):
+    with half_sent(strict, {"inputs": "배"}), half_sent(strict, {"inputs": "배"}):
+        wait_until(lambda: metric(strict, "koelmo_queue_requests") == 2)
+        refused = strict.post("/embed", json={"inputs": "배"})
+        assert (refused.status_code, refused.headers["Retry-After"]) == (429, "1")
+        assert strict.get("/health").is_success
+    wait_until(lambda: metric(strict, "koelmo_queue_requests") == 0)
+    assert strict.post("/embed", json={"inputs": "배"}).is_success
+
+
+def test_a_burst_gets_only_right_answers_or_429(tiny, embedder):
+    batches = [sentences(100, seed) for seed in range(48)]
+    with (
+        served("--model", tiny, "--max-queued-tokens", 3000) as client,
+        ThreadPoolExecutor(24) as pool,
+    ):
+        replies = list(
+            pool.map(lambda texts: client.post("/embed", json={"inputs": texts}), batches)
+        )
+        assert client.post("/embed", json={"inputs": "배 " * 5000}).is_success
+        wait_until(lambda: metric(client, "koelmo_queue_tokens") == 0)
+    assert {200} <= {reply.status_code for reply in replies} <= {200, 429}
+    for texts, reply in zip(batches, replies, strict=True):
+        if reply.is_success:
+            assert_allclose(reply.json(), embedder.embed_pooled(texts, normalize=True), atol=1e-4)
+
+
+def test_work_for_a_client_that_left_is_dropped(server):
+    left, tokens = 'koelmo_requests_total{route="/embed",status="499"}', "koelmo_tokens_total"
+    before = metric(server, tokens)
+    with half_sent(server, {"inputs": ["배 " * 200] * 2000}) as connection:
+        connection.sendall(b"}")
+        wait_until(lambda: metric(server, tokens) > before)
+    wait_until(lambda: metric(server, left) == 1)
+    assert metric(server, tokens) - before < 200 * 2000

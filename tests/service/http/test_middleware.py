@@ -1,0 +1,31 @@
+import re
+
+from tests.service.http.helpers import ROUTE
+
+
+def test_a_chunked_body_is_limited_too(strict):
+    assert strict.post(ROUTE, content=iter([b" " * 1000] * 6)).status_code == 413
+
+
+def test_the_key_guards_all_but_health_and_metrics(strict):
+    wrong = {"Authorization": "Bearer s3creT"}
+    assert strict.post("/", json={"inputs": "배"}, headers=wrong).status_code == 401
+    statuses = [strict.get(p, headers=wrong).status_code for p in ("/info", "/health", "/metrics")]
+    assert statuses == [401, 200, 200]
+
+
+def test_logs_and_metrics_hold_no_text_and_no_key(strict, log):
+    strict.post(f"{ROUTE}?q=private", json={"texts": ["private"], "private": 1})
+    strict.get("/private")
+    written = log.read_text() + strict.get("/metrics").text
+    assert "Uvicorn running on http://127.0.0.1" in written
+    assert not re.search("private|s3cret", written)
+
+
+def test_cors_is_off_unless_set(server, strict):
+    asked = {"Origin": "https://app.example", "Access-Control-Request-Method": "POST"}
+    allowed = [
+        c.options(ROUTE, headers=asked).headers.get("access-control-allow-origin")
+        for c in (server, strict)
+    ]
+    assert allowed == [None, "https://app.example"]

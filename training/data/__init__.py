@@ -1,0 +1,1 @@
+"""Text files to batches: sources, vocabulary, corpus, morphology, sampling, batches."""

@@ -1,0 +1,140 @@
+"""The corpus as token ids on disk, so that memory does not grow with it.
+
+`tokens.bin` holds one uint32 per token: its spelling's number, doubled, plus 1 if it starts a word.
+Spellings are numbered like the tokenizer's pieces, and unknown ones follow. `starts.bin` holds one
+int64 per sentence, and one for the end. Every hundredth sentence goes to a held-out pair of files.
+"""
+
+import json
+import os
+from array import array
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, BinaryIO
+
+import numpy as np
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from koelmo.formats.atomic import write_atomically
+from koelmo.model.text.tokenizer import EDGE_ID, MAX_SENTENCE_TOKENS, UNKNOWN_ID, Tokenizer
+from koelmo.training.data.sources import Source
+
+_HELD_OUT_EVERY = 100
+_FIRST_HELD_OUT = 9
+_MAX_UNKNOWN_SPELLINGS = 50_000
+_COUNTING_CHUNK = 1 << 22
+
+
+class Sentences:
+    """A read-only list of sentences, each an array of token codes."""
+
+    def __init__(self, folder: Path) -> None:
+        self.starts: NDArray[np.int64] = np.asarray(np.memmap(folder / "starts.bin", np.int64, "r"))
+        self.codes: NDArray[np.uint32] = np.zeros(0, np.uint32)
+        if len(self):  # an empty file cannot be mapped
+            self.codes = np.asarray(np.memmap(folder / "tokens.bin", np.uint32, "r"))
+
+    def __len__(self) -> int:
+        return len(self.starts) - 1
+
+    def __getitem__(self, index: int) -> NDArray[np.uint32]:
+        return self.codes[self.starts[index] : self.starts[index + 1]]
+
+
+@dataclass(frozen=True)
+class Part:
+    """The training sentences that came from one file."""
+
+    name: str
+    weight: float
+    start: int
+    stop: int
+
+
+class Corpus:
+    def __init__(self, folder: Path, tokenizer: Tokenizer) -> None:
+        index = json.loads((folder / "index.json").read_bytes())
+        self.folder, self.tokenizer = folder, tokenizer
+        self.spellings: list[str] = tokenizer.pieces + index["unknown_spellings"]
+        self.parts = [Part(**part) for part in index["parts"]]
+        self.train = Sentences(folder / "train")
+        self.held_out = Sentences(folder / "held_out")
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        """Another process maps the files again, instead of getting a copy of them."""
+        return _reopened, (self.folder, self.tokenizer.to_bytes())
+
+    def piece_ids(self, spelling_ids: NDArray[np.int64]) -> NDArray[np.int64]:
+        return np.where(spelling_ids < len(self.tokenizer.pieces), spelling_ids, UNKNOWN_ID)
+
+    def piece_counts(self) -> NDArray[np.float64]:
+        """How often an epoch shows each piece, the files' weights included."""
+        counts = np.zeros(len(self.tokenizer.pieces))
+        for part in self.parts:
+            codes = self.train.codes[self.train.starts[part.start] : self.train.starts[part.stop]]
+            for at in range(0, len(codes), _COUNTING_CHUNK):
+                ids = self.piece_ids(codes[at : at + _COUNTING_CHUNK].astype(np.int64) >> 1)
+                counts += part.weight * np.bincount(ids, minlength=len(counts))
+            counts[EDGE_ID] += part.weight * (part.stop - part.start)
+        return counts
+
+
+def _reopened(folder: Path, tokenizer: bytes) -> Corpus:
+    return Corpus(folder, Tokenizer.from_bytes(tokenizer))
+
+
+def write_corpus(sources: Sequence[Source], tokenizer: Tokenizer, folder: Path) -> None:
+    numbers = {piece: number for number, piece in enumerate(tokenizer.pieces)}
+
+    def number_of(spelling: str) -> int:
+        if len(numbers) < len(tokenizer.pieces) + _MAX_UNKNOWN_SPELLINGS:
+            return numbers.setdefault(spelling, len(numbers))
+        return numbers.get(spelling, UNKNOWN_ID)
+
+    parts = []
+    with _writer(folder / "train") as train, _writer(folder / "held_out") as held_out:
+        for source in sources:
+            start = train.count
+            for line in tqdm(source.lines(), source.path.name, unit=" lines", leave=False):
+                tokens = tokenizer.split(line)
+                codes = [
+                    2 * number_of(spelling) + first
+                    for spelling, first in zip(tokens.spellings, tokens.starts_word, strict=True)
+                ]
+                for at in range(0, len(codes), MAX_SENTENCE_TOKENS):
+                    hold = (train.count + held_out.count) % _HELD_OUT_EVERY == _FIRST_HELD_OUT
+                    (held_out if hold else train).add(codes[at : at + MAX_SENTENCE_TOKENS])
+            parts.append(vars(Part(source.path.name, source.weight, start, train.count)))
+
+    index = {"parts": parts, "unknown_spellings": list(numbers)[len(tokenizer.pieces) :]}
+    write_atomically(folder / "index.json", json.dumps(index).encode())
+
+
+def is_written(folder: Path) -> bool:
+    return (folder / "index.json").exists()
+
+
+class _SentenceWriter:
+    def __init__(self, tokens: BinaryIO, starts: BinaryIO) -> None:
+        self._tokens, self._starts = tokens, starts
+        self._end = self.count = 0
+        starts.write(array("q", [0]))
+
+    def add(self, codes: list[int]) -> None:
+        self._end += len(codes)
+        self.count += 1
+        self._tokens.write(array("I", codes))
+        self._starts.write(array("q", [self._end]))
+
+
+@contextmanager
+def _writer(folder: Path) -> Iterator[_SentenceWriter]:
+    folder.mkdir(parents=True, exist_ok=True)
+    with (folder / "tokens.bin").open("wb") as tokens, (folder / "starts.bin").open("wb") as starts:
+        yield _SentenceWriter(tokens, starts)
+        for stream in (tokens, starts):  # the index, written next, vouches for them
+            stream.flush()
+            os.fsync(stream.fileno())

@@ -1,0 +1,98 @@
+"""Kiwi as a teacher: its morpheme tags for a sample of the prepared corpus, as training targets.
+
+A token gets four tags: its own, and those of its word's first morpheme, stem and last morpheme.
+Those three decide a Korean word's part of speech, which each of its pieces should know.
+"""
+
+from bisect import bisect_right
+from collections.abc import Iterator, Sequence
+from itertools import accumulate
+from pathlib import Path
+
+import numpy as np
+import safetensors.numpy
+from numpy.typing import NDArray
+from tqdm import tqdm
+
+from koelmo.formats.atomic import write_atomically
+from koelmo.model.network.heads import NO_TAG, ROLES, TAG_IDS
+from koelmo.model.runtime.threads import usable_cpus
+from koelmo.training.data.corpus import Corpus
+from koelmo.training.data.vocabulary import is_korean
+
+_FILE = "tags.safetensors"
+
+Morpheme = tuple[int, str]  # where it starts in the sentence, and its tag
+
+
+class Tags:
+    def __init__(self, folder: Path) -> None:
+        stored = safetensors.numpy.load_file(folder / _FILE)
+        self._starts = dict(zip(stored["sentences"].tolist(), stored["starts"], strict=False))
+        self._tags = stored["tags"]
+
+    def of(self, sentence: int, length: int) -> NDArray[np.uint8]:
+        """(length, ROLES), all `NO_TAG` for a sentence outside the sample."""
+        if (start := self._starts.get(sentence)) is None:
+            return np.zeros((length, ROLES), np.uint8)
+        return self._tags[start : start + length]
+
+
+def write_tags(corpus: Corpus, tokens: int) -> None:
+    """For about `tokens` tokens, unless that is done. A corpus that is not Korean gets none."""
+    if not (corpus.folder / _FILE).exists():
+        stride = -(-len(corpus.train.codes) // max(tokens, 1))
+        sample = list(range(0, len(corpus.train), stride)) if tokens else []
+        texts = ["".join(_written(corpus, sentence)) for sentence in sample]
+        if not is_korean(texts):
+            sample, texts = [], []
+        tags = [
+            token_tags(_written(corpus, sentence), morphemes)
+            for sentence, morphemes in zip(sample, _analysed(texts), strict=True)
+        ]
+        stored = {
+            "sentences": np.array(sample, np.int64),
+            "starts": np.cumsum([0, *map(len, tags)]),
+            "tags": np.concatenate([np.zeros((0, ROLES), np.uint8), *tags]),
+        }
+        write_atomically(corpus.folder / _FILE, safetensors.numpy.save(stored))
+
+
+def token_tags(written: Sequence[str], morphemes: Sequence[Morpheme]) -> NDArray[np.uint8]:
+    """`written` holds each token, after its space if it has one. Punctuation stands alone."""
+    ends = list(accumulate(map(len, written)))
+    own: list[list[str]] = [[] for _ in written]
+    for start, tag in morphemes:
+        own[min(bisect_right(ends, start), len(own) - 1)].append(tag.partition("-")[0])
+
+    words: list[list[int]] = []
+    for index, token in enumerate(written):
+        if token[0] == " " or not words or not (token[-1] + written[index - 1][-1]).isalnum():
+            words.append([])
+        words[-1].append(index)
+
+    tags = np.zeros((len(written), ROLES), np.uint8)
+    for word in words:
+        if names := [name for index in word for name in own[index]]:
+            stem = next((name for name in reversed(names) if name[0] not in "JE"), names[0])
+            current = names[0]
+            for index in word:
+                current = (own[index] or [current])[0]  # a piece may be the rest of a morpheme
+                roles = (current, names[0], stem, names[-1])
+                tags[index] = [TAG_IDS.get(name, NO_TAG) for name in roles]
+    return tags
+
+
+def _written(corpus: Corpus, sentence: int) -> list[str]:
+    codes = corpus.train[sentence].tolist()
+    return [" " * (code & 1) + corpus.spellings[code >> 1] for code in codes]
+
+
+def _analysed(texts: list[str]) -> Iterator[list[Morpheme]]:
+    if not texts:
+        return
+    from kiwipiepy import Kiwi  # late: a prepared run trains on machines that lack it
+
+    analyses = Kiwi(num_workers=usable_cpus()).tokenize(texts)
+    for morphemes in tqdm(analyses, "Tagging", len(texts), unit=" lines", leave=False):
+        yield [(morpheme.start, morpheme.tag) for morpheme in morphemes]

@@ -1,0 +1,98 @@
+"""The user's corpus: which files, how often each is drawn, and their lines."""
+
+import hashlib
+import heapq
+import logging
+import random
+from collections.abc import Iterator, Mapping, Sequence
+from dataclasses import dataclass
+from fnmatch import fnmatchcase
+from itertools import islice
+from pathlib import Path
+
+from koelmo.formats.rows import Reading, as_text, text_column
+from koelmo.formats.tables import filled_rows, is_table
+from koelmo.formats.text import find_files, read_lines
+from koelmo.training.errors import TrainingError
+
+logger = logging.getLogger(__name__)
+
+_LONGEST_LINE = 2000
+
+
+@dataclass(frozen=True)
+class SourceRecord:
+    """What a run remembers of a file, to tell on a resume whether it is the same."""
+
+    name: str
+    weight: float
+    sha256: str
+
+
+@dataclass(frozen=True)
+class Source:
+    path: Path
+    weight: float = 1.0
+    encoding: str | None = None
+    column: str | None = None
+    max_lines: int | None = None
+
+    def record(self) -> SourceRecord:
+        with self.path.open("rb") as stream:
+            digest = hashlib.file_digest(stream, "sha256").hexdigest()
+        name = self.path.name.encode(errors="surrogateescape").decode(errors="replace")
+        return SourceRecord(name, self.weight, digest)
+
+    def lines(self) -> Iterator[str]:
+        """Lines with text. A very long one comes in parts, cut at a space where it has one."""
+        return islice(self._all_lines(), self.max_lines)
+
+    def _texts(self) -> Iterator[str]:
+        if self.column is None and not is_table(self.path):
+            return read_lines(self.path, self.encoding)
+        rows = filled_rows(self.path, [text_column(self.column)], Reading(encoding=self.encoding))
+        return (line for row in rows for line in as_text(row.values[0]).splitlines())
+
+    def _all_lines(self) -> Iterator[str]:
+        for line in self._texts():
+            start = 0
+            while start < len(line):
+                end = start + _LONGEST_LINE
+                if end < len(line) and (space := line.rfind(" ", start + 1, end)) > 0:
+                    end = space
+                if part := line[start:end].strip():
+                    yield part
+                start = end
+
+
+def find_sources(
+    paths: Sequence[Path],
+    weights: Mapping[str, float],
+    encoding: str | None = None,
+    max_lines: int | None = None,
+    column: str | None = None,
+) -> list[Source]:
+    """`weights` maps file-name patterns to weights; the first pattern that matches counts."""
+    files = find_files(paths)
+    for pattern in weights:
+        if not any(fnmatchcase(file.name, pattern) for file in files):
+            raise TrainingError(f"--weight {pattern}: no corpus file has such a name")
+
+    sources = []
+    for file in files:
+        weight = next((w for pattern, w in weights.items() if fnmatchcase(file.name, pattern)), 1.0)
+        source = Source(file, weight, encoding, column, max_lines)
+        if next(source.lines(), None) is None:
+            logger.warning("%s holds no text and is skipped", file)
+        elif weight > 0:
+            sources.append(source)
+    if not sources:
+        raise TrainingError(f"there is no text to train on in {', '.join(map(str, paths))}")
+    return sources
+
+
+def sample_lines(sources: Sequence[Source], count: int, seed: int) -> list[str]:
+    """A weighted sample of all lines, in one pass and in the memory of the sample alone."""
+    rng = random.Random(seed)
+    keyed = ((rng.expovariate(s.weight), line) for s in sources for line in s.lines())
+    return [line for _, line in heapq.nsmallest(count, keyed)]

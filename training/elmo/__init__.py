@@ -1,0 +1,1 @@
+"""Imports original ELMo weights, as bilm-tf wrote them."""

@@ -1,0 +1,49 @@
+"""A checkpoint to a model folder."""
+
+from pathlib import Path
+
+import torch
+
+from koelmo.model.folder import HEADS, TOKENIZER, WEIGHTS, Manifest, checksums
+from koelmo.model.network.weights import weight_bytes
+from koelmo.training.errors import TrainingError
+from koelmo.training.export.graphs import network_graphs
+from koelmo.training.export.model_card import model_card
+from koelmo.training.export.parity import check_parity
+from koelmo.training.loop.checkpoint import Checkpoint
+from koelmo.training.out_folder import CHECKPOINT, RUN, check_writable, model_name, write_model
+
+
+def export(source: Path, out: Path, *, name: str | None, notes: str, overwrite: bool) -> Manifest:
+    """`source` is a checkpoint, or the folder of the run that wrote it."""
+    check_writable(out, overwrite=overwrite)
+    places = (source, source / CHECKPOINT, source / RUN / CHECKPOINT)
+    path = next((place for place in places if place.is_file()), None)
+    if path is None:
+        raise TrainingError(f"{source}: there is no checkpoint here")
+    return export_checkpoint(Checkpoint.load(path), out, name, notes)
+
+
+def export_checkpoint(state: Checkpoint, out: Path, name: str | None, notes: str = "") -> Manifest:
+    for parameter, value in state.parameters().items():
+        if not torch.isfinite(value.half()).all():
+            raise TrainingError(f"{parameter} is NaN or out of range. No model was written.")
+    config = state.network.config
+    weights = weight_bytes(state.network)
+    files = {
+        TOKENIZER: state.tokenizer.to_bytes(),
+        WEIGHTS: weights,
+        HEADS: weight_bytes(state.heads),
+        **network_graphs(config, weights),
+    }
+    notes = f"{notes.strip()}\n\n{state.history.notes}".strip()
+    history = state.history.model_copy(update={"notes": notes})
+    manifest = Manifest(
+        name=model_name(name, out),
+        network=config,
+        default_layer=config.top_layer,
+        sha256=checksums(files),
+        training=history.model_dump(mode="json"),
+    )
+    write_model(out, manifest, files, model_card(manifest, history), check_parity)
+    return manifest

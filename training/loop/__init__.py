@@ -1,0 +1,1 @@
+"""The training loop, with its losses, checkpoints, hardware and reports."""

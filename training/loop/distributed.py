@@ -1,0 +1,69 @@
+"""The processes that train one model together: those that `torchrun` started, or this one alone."""
+
+import os
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from dataclasses import dataclass
+from datetime import timedelta
+from typing import Self
+
+import torch
+from torch import distributed, nn
+
+from koelmo.training.errors import TrainingError
+
+_LONGEST_PREPARATION = timedelta(days=2)
+
+
+@dataclass(frozen=True)
+class ProcessGroup:
+    rank: int = 0
+    size: int = 1
+    local_rank: int = 0
+
+    @classmethod
+    def from_environment(cls) -> Self:
+        if not distributed.is_available() or not distributed.is_torchelastic_launched():
+            return cls()
+        return cls(*(int(os.environ[name]) for name in ("RANK", "WORLD_SIZE", "LOCAL_RANK")))
+
+    @property
+    def is_rank_zero(self) -> bool:
+        """Rank 0 alone prepares the corpus, reports and writes."""
+        return self.rank == 0
+
+    @contextmanager
+    def initialized(self, device: torch.device) -> Iterator[None]:
+        if self.size == 1:
+            yield
+            return
+        backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
+        distributed.init_process_group(backend, timeout=_LONGEST_PREPARATION)
+        try:
+            yield
+        finally:
+            distributed.destroy_process_group()
+
+    def on_rank_zero(self, work: Callable[[], object]) -> None:
+        """Rank 0 does the work while the others wait. If it fails, they all stop."""
+        failed = 1.0
+        try:
+            if self.is_rank_zero:
+                work()
+            failed = 0.0
+        finally:
+            [failures] = self.all_reduce_sum(failed)
+        if failures:
+            raise TrainingError("the process of rank 0 failed. Its own message has the cause.")
+
+    def all_reduce_sum(self, *numbers: float) -> list[float]:
+        totals = torch.tensor(numbers, dtype=torch.float64)
+        if self.size > 1:
+            distributed.all_reduce(totals)
+        return totals.tolist()
+
+    def data_parallel(self, module: nn.Module) -> nn.Module:
+        if self.size == 1:
+            return module
+        # The buffers never change, and the word table is one of them.
+        return nn.parallel.DistributedDataParallel(module, broadcast_buffers=False)

@@ -1,0 +1,71 @@
+"""What a run shows of itself: a progress bar, held-out perplexity and TensorBoard curves."""
+
+import logging
+import math
+from collections.abc import Mapping
+from pathlib import Path
+
+import numpy as np
+import torch
+from torch.utils.tensorboard import SummaryWriter
+from tqdm import tqdm
+
+from koelmo.training.data.batches import read_inputs
+from koelmo.training.data.corpus import Corpus
+from koelmo.training.data.sampling import by_length
+from koelmo.training.loop.checkpoint import History
+from koelmo.training.loop.objective import Objective
+
+logger = logging.getLogger(__name__)
+
+_HELD_OUT_SENTENCES = 500
+_HELD_OUT_SECONDS = 300
+_CURVE_STEPS = 20
+_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+
+
+class Reports:
+    def __init__(
+        self, history: History, corpus: Corpus, objective: Objective, curves: Path
+    ) -> None:
+        self._history, self._corpus, self._objective = history, corpus, objective
+        self._bar = tqdm(desc="Training", total=1.0, initial=history.spent(), bar_format=_BAR)
+        # What a killed run drew past its last checkpoint is hidden.
+        self._curves = SummaryWriter(curves, purge_step=history.progress.steps + 1, flush_secs=10)
+        self._scored_at = history.progress.seconds
+
+    def step(self, figures: Mapping[str, float]) -> None:
+        progress = self._history.progress
+        rate = progress.tokens / progress.seconds
+        loss = figures["loss/total"]
+        self._bar.set_postfix_str(f"{rate:,.0f} tokens/s, loss {loss:.2f}", refresh=False)
+        self._bar.update(self._history.spent() - self._bar.n)
+        if progress.steps % _CURVE_STEPS == 1:
+            for name, value in {**figures, "speed/tokens_per_second": rate}.items():
+                self._curves.add_scalar(name, value, progress.steps)
+        if progress.seconds - self._scored_at >= _HELD_OUT_SECONDS:
+            self.held_out()
+
+    def held_out(self) -> None:
+        progress, held_out = self._history.progress, self._corpus.held_out
+        self._scored_at = progress.seconds
+        line = f"Step {progress.steps:,}, epoch {progress.epochs:.2f}, {progress.tokens:,} tokens"
+        if not len(held_out):
+            logger.info("%s. The corpus is too small to hold any out for a perplexity.", line)
+            return
+        self._objective.eval()
+        sample = np.unique(np.linspace(0, len(held_out) - 1, _HELD_OUT_SENTENCES).astype(np.int64))
+        surprisal, tokens = torch.zeros(2), 0
+        for sentences in by_length(sample, held_out.starts, self._history.recipe.batch_tokens):
+            inputs = read_inputs(self._corpus, held_out, sentences)
+            surprisal += self._objective.surprisal(inputs.to(self._objective.device)).cpu()
+            tokens += int(inputs.mask.sum())
+        forward, backward = (surprisal / tokens).exp().tolist()
+        progress.perplexity = (forward, backward) if math.isfinite(forward + backward) else None
+        self._curves.add_scalar("perplexity/forward", forward, progress.steps)
+        self._curves.add_scalar("perplexity/backward", backward, progress.steps)
+        logger.info("%s: held-out perplexity forward %.1f, backward %.1f", line, forward, backward)
+
+    def close(self) -> None:
+        self._bar.close()
+        self._curves.close()

@@ -1,0 +1,1 @@
+"""Tables that are learnt before the network, and stay frozen while it trains."""
