@@ -13,7 +13,7 @@ from koelmo.service.batch.request import JobError
 from koelmo.training.errors import TrainingError
 
 _EXTRA_OF_MODULE = {
-    **dict.fromkeys(["torch", "onnx", "gensim", "kiwipiepy", "tensorboard"], "train"),
+    **dict.fromkeys(["torch", "onnx", "gensim", "tensorboard"], "train"),
     "sklearn": "sklearn",
     "scipy": "sklearn",
     "matplotlib": "plot",

@@ -3,6 +3,7 @@
 import os
 import threading
 from collections.abc import Iterator, Sequence
+from weakref import WeakValueDictionary
 
 from koelmo.model import Embedder
 from koelmo.model.folder import ModelCopy, ModelFolder
@@ -14,28 +15,31 @@ _MODELS_KEPT = 2
 _CHARACTERS_PER_CHUNK = 20_000
 
 _lock = threading.Lock()
-_running: dict[tuple[str, str, int | None], Embedder] = {}
+# Whoever asks for a model that is already in memory gets that one.
+_copies: WeakValueDictionary[bytes, ModelCopy] = WeakValueDictionary()
+_running: WeakValueDictionary[tuple[str, str, int | None], Embedder] = WeakValueDictionary()
+# A grid search fits the same model hundreds of times, and must not start it each time.
+_recent: list[Embedder] = []
 
 
 def own_copy(source: ModelSource) -> ModelCopy:
-    if isinstance(source, ModelCopy):
-        return source
-    return ModelCopy(source if isinstance(source, ModelFolder) else ModelFolder(source))
+    """The model's files in memory, so that a fitted task outlives the folder."""
+    if not isinstance(source, ModelCopy):
+        source = ModelCopy(source if isinstance(source, ModelFolder) else ModelFolder(source))
+    with _lock:
+        return _copies.setdefault(source.manifest.to_bytes(), source)
 
 
 def embedder_for(model: ModelFolder, device: DeviceChoice, threads: int | None = None) -> Embedder:
-    """A grid search fits the same model hundreds of times, and must not start it each time."""
     key = (model.manifest.id, device, threads)
     with _lock:
-        embedder = _running.pop(key, None) or Embedder(model, device, threads)
-        _running[key] = embedder
-        if len(_running) > _MODELS_KEPT:
-            del _running[next(iter(_running))]
+        embedder = _running[key] = _running.get(key) or Embedder(model, device, threads)
+        _recent[:] = [embedder, *(e for e in _recent if e is not embedder)][:_MODELS_KEPT]
     return embedder
 
 
 def in_chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    """Few enough at a time that every layer of every token fits in memory."""
+    """Runs of texts, short enough that every layer of every token fits in memory."""
     start = size = 0
     for index, text in enumerate(texts, 1):
         size += len(text) + 1

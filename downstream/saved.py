@@ -68,13 +68,7 @@ class SavedTask:
     @classmethod
     def read(cls, folder: Folder, kind: Kind) -> Self:
         path = Path(folder).expanduser()
-        try:
-            content = (path / _TASK).read_bytes()
-            if (version := _Version.model_validate_json(content).format_version) != FORMAT_VERSION:
-                raise TaskError(f"{path} has format version {version}. Upgrade koelmo to open it.")
-            about, arrays = _About.model_validate_json(content), (path / _ARRAYS).read_bytes()
-        except (OSError, ValidationError) as error:
-            raise TaskError(f"{path} is not a saved koelmo task, or has lost a file") from error
+        about, arrays = _read_about(path), _read_file(path, _ARRAYS)
         if about.kind != kind:
             raise TaskError(f"{path} holds a task of the kind {about.kind!r}, not {kind!r}")
         model = ModelCopy(ModelFolder(path / _MODEL))
@@ -83,6 +77,29 @@ class SavedTask:
                 f"{path} is damaged: its arrays or its model are not those it was saved with"
             )
         return cls(kind, model, about.settings, safetensors.numpy.load(arrays))
+
+
+def identify(folder: Folder) -> tuple[Kind, str]:
+    """A saved task's kind, and a fingerprint of its settings, its arrays and its model."""
+    about = _read_about(Path(folder).expanduser())
+    return about.kind, checksum(about.model_dump_json().encode())[:12]
+
+
+def _read_about(path: Path) -> _About:
+    content = _read_file(path, _TASK)
+    try:
+        if (version := _Version.model_validate_json(content).format_version) != FORMAT_VERSION:
+            raise TaskError(f"{path} has format version {version}. Upgrade koelmo to open it.")
+        return _About.model_validate_json(content)
+    except ValidationError as error:
+        raise TaskError(f"{path} is damaged: its {_TASK} is not valid") from error
+
+
+def _read_file(path: Path, name: str) -> bytes:
+    try:
+        return (path / name).read_bytes()
+    except OSError as error:
+        raise TaskError(f"{path} is not a saved koelmo task, or has lost its {name}") from error
 
 
 def check_writable(folder: Folder, *, overwrite: bool) -> None:

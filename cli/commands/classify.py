@@ -1,8 +1,6 @@
 """`koelmo classify`."""
 
-from collections.abc import Iterable
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Option
@@ -54,20 +52,4 @@ def fit_classifier(
         print_table([["Cross-validated", "Accuracy", "Macro F1"], *rows])
 
 
-def _classes(task: Path, texts: list[str], device: Any) -> tuple[str, Iterable[dict[str, Any]]]:
-    classifier = downstream.TextClassifier.load(task, device=device)
-    labels = classifier.labels
-    return classifier.model_id, (
-        {
-            "label": labels[probabilities.argmax()],
-            "probabilities": dict(
-                zip(map(str, labels), probabilities.round(4).tolist(), strict=True)
-            ),
-        }
-        if text.strip()
-        else {"label": None, "probabilities": None}
-        for text, probabilities in zip(texts, classifier.predict_proba(texts), strict=True)
-    )
-
-
-add_predict_command(classify, _classes)
+add_predict_command(classify, "classifier")

@@ -1,17 +1,18 @@
 """The `predict` command that `classify`, `tag` and `senses` share."""
 
 import sys
-from typing import Any
 
 import orjson
 import typer
 
 from koelmo.cli import flags
 from koelmo.downstream.labelled_texts import read_texts
+from koelmo.downstream.saved import Kind
+from koelmo.downstream.task import load_task
 from koelmo.formats.rows import Reading
 
 
-def add_predict_command(commands: typer.Typer, results_of: Any) -> None:
+def add_predict_command(commands: typer.Typer, kind: Kind) -> None:
     @commands.command()
     def predict(
         task: flags.Task,
@@ -25,7 +26,8 @@ def add_predict_command(commands: typer.Typer, results_of: Any) -> None:
     ) -> None:
         """Print a line of JSON for each row."""
         read = read_texts(texts, column, Reading(input_format, encoding, not no_header, sheet))
-        model_id, results = results_of(task, read, device)
+        loaded = load_task(task, kind).run_on(device)
+        model_id, results = loaded.model_id, loaded.results(read)
         for row, (text, result) in enumerate(zip(read, results, strict=True)):
             sys.stdout.buffer.write(
                 orjson.dumps({"row": row, "text": text, **result, "model": model_id}) + b"\n"

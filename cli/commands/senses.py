@@ -1,10 +1,7 @@
 """`koelmo senses`."""
 
 from collections import defaultdict
-from collections.abc import Iterable
-from dataclasses import asdict
-from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated
 
 import typer
 from typer import Argument, Option
@@ -68,11 +65,4 @@ def group(
             print(f"  {plain(text)}")
 
 
-def _senses(task: Path, texts: list[str], device: Any) -> tuple[str, Iterable[dict[str, Any]]]:
-    labeller = downstream.SenseLabeller.load(task, device=device)
-    return labeller.model_id, (
-        {"senses": list(map(asdict, found))} for found in labeller.predict(texts)
-    )
-
-
-add_predict_command(senses, _senses)
+add_predict_command(senses, "senses")

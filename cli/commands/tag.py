@@ -1,8 +1,7 @@
 """`koelmo tag`."""
 
-from collections.abc import Iterable
 from pathlib import Path
-from typing import Annotated, Any, Literal
+from typing import Annotated, Literal
 
 import typer
 from typer import Argument, Option
@@ -42,11 +41,4 @@ def fit_tagger(
     )
 
 
-def _spans(task: Path, texts: list[str], device: Any) -> tuple[str, Iterable[dict[str, Any]]]:
-    tagger = downstream.Tagger.load(task, device=device)
-    return tagger.model_id, (
-        {"spans": [s._asdict() for s in spans]} for spans in tagger.predict(texts)
-    )
-
-
-add_predict_command(tag, _spans)
+add_predict_command(tag, "tagger")

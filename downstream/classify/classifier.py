@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 from sklearn.metrics import accuracy_score, f1_score
 from sklearn.model_selection import StratifiedGroupKFold
+from typing_extensions import TypedDict
 
 from koelmo.downstream.classify.linear import Linear
 from koelmo.downstream.errors import TaskError
 from koelmo.downstream.models import ModelSource, embedder_for, own_copy
 from koelmo.downstream.ngrams import tfidf_classifier
 from koelmo.downstream.saved import Folder, SavedTask
+from koelmo.downstream.task import Result, Task
 from koelmo.downstream.text_vectors import text_vectors
 from koelmo.model.arrays import Floats
 from koelmo.model.folder import ModelCopy
@@ -34,11 +36,18 @@ class Scores:
     macro_f1: float
 
 
-class TextClassifier:
+class ClassResult(TypedDict):
+    label: Label | None
+    probabilities: dict[str, float] | None
+
+
+class TextClassifier(Task):
     """A linear model over the vectors and, with `ngrams`, over character n-grams too.
 
     `fine_tune` trains the network first. It needs torch, and pays from a few thousand labels on.
     """
+
+    kind = "classifier"
 
     def __init__(
         self,
@@ -55,8 +64,29 @@ class TextClassifier:
         self.labels: list[Label] = []
 
     @property
-    def model_id(self) -> str:
-        return self._model.manifest.id
+    def result_type(self) -> type:
+        return ClassResult
+
+    def results(self, texts: Iterable[str], *, min_confidence: float = 0.0) -> list[Result]:
+        texts, names = checked_texts(texts), self.known_labels()
+        return [
+            {
+                "label": self.labels[row.argmax()] if row.max() >= min_confidence else None,
+                "probabilities": dict(zip(names, row.round(4).tolist(), strict=True)),
+            }
+            if text.strip()
+            else {"label": None, "probabilities": None}
+            for text, row in zip(texts, self.predict_proba(texts), strict=True)
+        ]
+
+    def labels_in(self, result: Result) -> set[str]:
+        return set() if result["label"] is None else {str(result["label"])}
+
+    def known_labels(self) -> list[str]:
+        return list(map(str, self.labels))
+
+    def result_bytes(self, tokens: int) -> int:
+        return 40 + sum(2 * len(name.encode()) + 10 for name in self.known_labels())
 
     def fit(self, texts: Iterable[str], labels: Iterable[Label]) -> Self:
         texts, self.labels, classes = _examples(texts, labels)
@@ -118,7 +148,9 @@ class TextClassifier:
         return self._linear
 
     def _dense(self, model: ModelCopy, texts: list[str]) -> Floats:
-        vectors = text_vectors(embedder_for(model, self._device), texts, **self._features)
+        vectors = text_vectors(
+            embedder_for(model, self._device, self._threads), texts, **self._features
+        )
         count, poolings, layers, dim = vectors.shape
         return vectors.reshape(count, poolings * layers, dim)
 

@@ -1,16 +1,17 @@
 """Labels one word's senses, from a few example sentences for each."""
 
 from collections.abc import Iterable, Mapping
-from dataclasses import dataclass
+from dataclasses import asdict, dataclass
 from typing import Self
 
 import numpy as np
+from typing_extensions import TypedDict
 
 from koelmo.downstream.errors import TaskError
-from koelmo.downstream.models import ModelSource, embedder_for, own_copy
+from koelmo.downstream.models import ModelSource, own_copy
 from koelmo.downstream.saved import Folder, SavedTask
 from koelmo.downstream.senses.vectors import occurrence_vectors
-from koelmo.model import Embedder
+from koelmo.downstream.task import Result, Task
 from koelmo.model.arrays import Floats, unit_length
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.text.validation import checked_texts
@@ -26,7 +27,20 @@ class Sense:
     margin: float
 
 
-class SenseLabeller:
+class SenseResult(TypedDict):
+    start: int
+    end: int
+    label: str | None
+    margin: float
+
+
+class LabellerResult(TypedDict):
+    senses: list[SenseResult]
+
+
+class SenseLabeller(Task):
+    kind = "senses"
+
     def __init__(
         self, word: str, model: ModelSource = None, *, device: DeviceChoice = "auto"
     ) -> None:
@@ -35,8 +49,25 @@ class SenseLabeller:
         self.labels: list[str] = []
 
     @property
-    def model_id(self) -> str:
-        return self._model.manifest.id
+    def result_type(self) -> type:
+        return LabellerResult
+
+    def results(self, texts: Iterable[str], *, min_confidence: float = 0.0) -> list[Result]:
+        """A labeller has no probabilities, so `min_confidence` applies to the margin."""
+
+        def as_result(sense: Sense) -> Result:
+            return asdict(sense) | ({} if sense.margin >= min_confidence else {"label": None})
+
+        return [{"senses": list(map(as_result, senses))} for senses in self.predict(texts)]
+
+    def labels_in(self, result: Result) -> set[str]:
+        return {sense["label"] for sense in result["senses"]} - {None}
+
+    def known_labels(self) -> list[str]:
+        return self.labels
+
+    def result_bytes(self, tokens: int) -> int:
+        return 20 + 100 * tokens
 
     def fit(self, examples: Mapping[str, Iterable[str] | str]) -> Self:
         """`examples` maps each sense's label to sentences that hold the word in that sense."""
@@ -79,9 +110,6 @@ class SenseLabeller:
         loaded = cls(saved.settings["word"], saved.model, device=device)
         loaded.labels, loaded._centres = saved.settings["labels"], saved.arrays["centres"]
         return loaded
-
-    def _embedder(self) -> Embedder:
-        return embedder_for(self._model, self._device)
 
     def _fitted(self) -> Floats:
         if self._centres is None:

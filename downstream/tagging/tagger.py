@@ -7,14 +7,16 @@ from pathlib import Path
 from typing import Self
 
 import torch
+from typing_extensions import TypedDict
 
 from koelmo.downstream.errors import TaskError
-from koelmo.downstream.models import ModelSource, embedder_for, in_chunks, own_copy
+from koelmo.downstream.models import ModelSource, in_chunks, own_copy
 from koelmo.downstream.saved import Folder, SavedTask
 from koelmo.downstream.tagging.features import CharacterFeatures, character_features
 from koelmo.downstream.tagging.network import TagNetwork, fitted_network
 from koelmo.downstream.tagging.scheme import TagScheme
 from koelmo.downstream.tagging.spans import Example, Span, read_examples, trimmed
+from koelmo.downstream.task import Result, Task
 from koelmo.model.arrays import Floats
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.text.validation import checked_texts
@@ -26,8 +28,21 @@ _HELD_OUT_EVERY = 10
 Spans = Iterable[Sequence[Sequence[int | str]]]
 
 
-class Tagger:
+class SpanResult(TypedDict):
+    start: int
+    end: int
+    label: str
+    text: str
+
+
+class TaggerResult(TypedDict):
+    spans: list[SpanResult]
+
+
+class Tagger(Task):
     """Examples are a `.conllu` file, a BIO file, or texts with their (start, end, label) spans."""
+
+    kind = "tagger"
 
     def __init__(
         self, model: ModelSource = None, *, epochs: int = 12, device: DeviceChoice = "auto"
@@ -39,8 +54,20 @@ class Tagger:
         self.labels: list[str] = []
 
     @property
-    def model_id(self) -> str:
-        return self._model.manifest.id
+    def result_type(self) -> type:
+        return TaggerResult
+
+    def results(self, texts: Iterable[str], *, min_confidence: float = 0.0) -> list[Result]:
+        return [{"spans": [span._asdict() for span in spans]} for spans in self.predict(texts)]
+
+    def labels_in(self, result: Result) -> set[str]:
+        return {span["label"] for span in result["spans"]}
+
+    def known_labels(self) -> list[str]:
+        return self.labels
+
+    def result_bytes(self, tokens: int) -> int:
+        return 20 + 100 * tokens
 
     def fit(
         self,
@@ -151,7 +178,7 @@ class Tagger:
         return self._network
 
     def _steps(self, texts: list[str]) -> Iterator[CharacterFeatures]:
-        embedder = embedder_for(self._model, self._device)
+        embedder = self._embedder()
         return map(
             character_features,
             chain.from_iterable(embedder.embed(p, layer="all") for p in in_chunks(texts)),

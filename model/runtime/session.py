@@ -8,6 +8,7 @@ from numpy.typing import NDArray
 
 from koelmo.model.errors import DeviceError
 from koelmo.model.folder import WEIGHTS
+from koelmo.model.runtime.cancellation import raise_if_cancelled
 from koelmo.model.runtime.device import CUDA_PROVIDER, Device
 
 Floats = NDArray[np.float32]
@@ -47,6 +48,7 @@ class Session:
 
     def run(self, **offered: Value) -> list[Value]:
         """Takes those of the offered inputs that the graph has."""
+        raise_if_cancelled()
         inputs = {name: offered[name] for name in self.input_shapes}
         if not self._bound:
             return list(self._session.run(self._outputs, inputs))

@@ -1,0 +1,85 @@
+"""The one interface of every task: texts in, one result for each out.
+
+The command line, the server and the batch job know a task by this alone.
+"""
+
+import os
+from abc import ABC, abstractmethod
+from collections.abc import Iterable
+from importlib import import_module
+from typing import Any, Self
+
+from koelmo.downstream.models import embedder_for
+from koelmo.downstream.saved import Kind, identify
+from koelmo.model import Embedder
+from koelmo.model.folder import ModelCopy
+from koelmo.model.runtime.device import DeviceChoice
+
+Result = dict[str, Any]  # plain JSON values, of the task's `result_type`
+
+_CLASS_OF_KIND: dict[Kind, str] = {
+    "classifier": "TextClassifier",
+    "tagger": "Tagger",
+    "senses": "SenseLabeller",
+}
+
+
+class Task(ABC):
+    """Once fitted or loaded, a task is safe to share between threads, and can be pickled."""
+
+    kind: str
+    # Identifies a loaded task's answers, so that a job does not resume with another task.
+    fingerprint: str | None = None
+
+    _model: ModelCopy
+    _device: DeviceChoice = "auto"
+    _threads: int | None = None
+    _running: Embedder | None = None
+
+    @property
+    def model_id(self) -> str:
+        return self._model.manifest.id
+
+    @property
+    @abstractmethod
+    def result_type(self) -> type:
+        """A TypedDict that describes a result, for an API reference or a table's columns."""
+
+    @abstractmethod
+    def results(self, texts: Iterable[str], *, min_confidence: float = 0.0) -> list[Result]:
+        """One result for each text, blank ones too. What is less sure than asked has no label."""
+
+    @abstractmethod
+    def labels_in(self, result: Result) -> set[str]:
+        """The labels that a result gives to its text or to parts of it."""
+
+    @abstractmethod
+    def known_labels(self) -> list[str]:
+        """Every label that `labels_in` can return."""
+
+    @abstractmethod
+    def result_bytes(self, tokens: int) -> int:
+        """A generous estimate of one result's size as JSON, for a text of this many tokens."""
+
+    def run_on(self, device: DeviceChoice, threads: int | None = None) -> Self:
+        """Loads what predicting needs now, so that a failure shows before the first text."""
+        self._device, self._threads, self._running = device, threads, None
+        self._embedder()
+        return self
+
+    def _embedder(self) -> Embedder:
+        if self._running is None or self._running.model_id != self.model_id:
+            self._running = embedder_for(self._model, self._device, self._threads)
+        return self._running
+
+    def __getstate__(self) -> dict[str, Any]:
+        return {name: value for name, value in vars(self).items() if name != "_running"}
+
+
+def load_task(folder: str | os.PathLike[str], kind: Kind | None = None) -> Task:
+    """Opens a saved task of any kind. With `kind`, a task of another kind is refused."""
+    found_kind, fingerprint = identify(folder)
+    task_class = getattr(import_module("koelmo.downstream"), _CLASS_OF_KIND[kind or found_kind])
+    task: Task = task_class.load(folder)
+    task.fingerprint = fingerprint
+    return task
