@@ -18,7 +18,7 @@ from koelmo.downstream.labelled_texts import read_labelled
 from koelmo.downstream.ngrams import tfidf_classifier
 from koelmo.downstream.senses.vectors import sense_vector
 from koelmo.downstream.tagging.features import CharacterFeatures
-from koelmo.downstream.tagging.spans import read_examples
+from koelmo.downstream.tagging.examples import read_examples
 from koelmo.formats.text import read_lines
 from koelmo.model import Embedder
 from koelmo.model.arrays import Floats, unit_length

@@ -12,10 +12,11 @@ from typing_extensions import TypedDict
 from koelmo.downstream.errors import TaskError
 from koelmo.downstream.models import ModelSource, in_chunks, own_copy
 from koelmo.downstream.saved import Folder, SavedTask
+from koelmo.downstream.tagging.examples import read_examples
 from koelmo.downstream.tagging.features import CharacterFeatures, character_features
 from koelmo.downstream.tagging.network import TagNetwork, fitted_network
 from koelmo.downstream.tagging.scheme import TagScheme
-from koelmo.downstream.tagging.spans import Example, Span, read_examples, trimmed
+from koelmo.downstream.tagging.spans import Example, Span, trimmed
 from koelmo.downstream.task import Result, Task
 from koelmo.model.arrays import Floats
 from koelmo.model.runtime.device import DeviceChoice

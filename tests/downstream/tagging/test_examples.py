@@ -1,6 +1,6 @@
 import pytest
 
-from koelmo.downstream.tagging.spans import read_examples
+from koelmo.downstream.tagging.examples import read_examples
 from tests.samples import write_lines
 
 
