@@ -32,6 +32,25 @@ NoHeader = Annotated[
     bool, Option("--no-header", help="The table has no header. Its columns are named 1, 2, ...")
 ]
 
+TaggedFile = Annotated[
+    Path, Argument(help="A CoNLL-U file, or a file of tokens with tags such as B-PER.")
+]
+TagColumn = Annotated[
+    str,
+    Option(
+        help="The column of tags: upos, xpos or deprel in CoNLL-U. In other files, "
+        "its name or its number from 1, if it cannot be found automatically."
+    ),
+]
+TokenColumn = Annotated[
+    str | None,
+    Option(help="The column of tokens, by name or number from 1, if it is not the first."),
+]
+Tokens = Annotated[
+    rows.TokenUnit | None,
+    Option(help="What the file's tokens are, which decides where its text has spaces."),
+]
+
 LabelledTable = Annotated[Path, Argument(help="A table with a column of texts and one of labels.")]
 Texts = Annotated[Path, Argument(help="One text per line, or a table with a column of texts.")]
 Task = Annotated[Path, Argument(help="The folder that fit wrote.")]

@@ -4,7 +4,10 @@ import logging
 import re
 import unicodedata
 from collections import Counter
+from collections.abc import Iterable
+from dataclasses import dataclass, replace
 from pathlib import Path
+from typing import Any
 
 from koelmo.downstream.errors import TaskError
 from koelmo.formats.errors import FileError
@@ -14,31 +17,78 @@ from koelmo.formats.tables import filled_rows, read_rows
 logger = logging.getLogger(__name__)
 
 
+@dataclass(frozen=True, slots=True)
+class LabelledRow:
+    line: int  # counted from 1, as an editor or a spreadsheet shows it
+    text: str
+    labels: tuple[str, ...]
+
+
+def read_labelled_rows(
+    path: Path,
+    column: str | None = None,
+    label: str | None = None,
+    reading: Reading | None = None,
+    *,
+    separator: str | None = None,
+) -> list[LabelledRow]:
+    """Each row has exactly one label or, with a `separator`, any number of distinct labels.
+
+    Labels are read as text, so that every kind of file gives the same ones.
+    """
+    if separator == "":
+        raise TaskError("the separator between labels must not be empty")
+    rows = []
+    for row in filled_rows(path, [text_column(column), label_column(label)], reading or Reading()):
+        text, cell = row.values
+        try:
+            rows.append(LabelledRow(row.line, as_text(text), _labels_in(cell, separator)))
+        except ValueError as error:
+            raise TaskError(f"{path}, line {row.line}: {error}") from None
+    if not rows:
+        raise TaskError(f"{path}: holds no labelled text")
+    spelling = _commonest_spellings(path, (name for row in rows for name in row.labels))
+    return [
+        replace(row, labels=tuple(dict.fromkeys(spelling[name] for name in row.labels)))
+        for row in rows
+    ]
+
+
 def read_labelled(
     path: Path, column: str | None = None, label: str | None = None, reading: Reading | None = None
 ) -> tuple[list[str], list[str]]:
-    """Labels are read as text, so that every kind of file gives the same ones."""
-    texts, labels = [], []
-    for row in filled_rows(path, [text_column(column), label_column(label)], reading or Reading()):
-        text, name = map(as_text, row.values)
-        if not name.strip():
-            raise TaskError(f"{path}, line {row.line}: the label is empty")
-        texts.append(text)
-        labels.append(unicodedata.normalize("NFC", name.strip()))
-    if not texts:
-        raise TaskError(f"{path}: holds no labelled text")
-    return texts, _spelt_alike(path, labels)
+    """The texts, and the one label of each."""
+    rows = read_labelled_rows(path, column, label, reading)
+    return [row.text for row in rows], [row.labels[0] for row in rows]
 
 
-def _spelt_alike(path: Path, labels: list[str]) -> list[str]:
+def _labels_in(cell: Any, separator: str | None) -> tuple[str, ...]:
+    if isinstance(cell, list):  # JSON and Parquet need no separator to hold several labels
+        parts = cell
+    else:
+        parts = as_text(cell).split(separator) if separator and isinstance(cell, str) else [cell]
+    if any(isinstance(part, list | dict) for part in parts):
+        raise ValueError("the label is a nested object. Name a field inside it with --label.")
+    names = (unicodedata.normalize("NFC", as_text(part).strip()) for part in parts)
+    labels = tuple(filter(None, names))
+    if separator is None and len(labels) != 1:
+        raise ValueError(
+            "the row has several labels, and only one is expected"
+            if labels
+            else "the label is empty"
+        )
+    return labels
+
+
+def _commonest_spellings(path: Path, labels: Iterable[str]) -> dict[str, str]:
     """Labels typed as Yes and yes, or as 1 and 1.0, take their commonest spelling."""
-    counts, usual, spelling = Counter(labels), dict[str, str](), {}
-    for label, _ in counts.most_common():
+    commonest, spelling = dict[str, str](), {}
+    for label, _ in Counter(labels).most_common():
         key = re.sub(r"^(-?\d+)\.0+$", r"\1", unicodedata.normalize("NFKC", label).casefold())
-        spelling[label] = usual.setdefault(key, label)
+        spelling[label] = commonest.setdefault(key, label)
         if spelling[label] != label:
             logger.warning("%s: the label %r is read as %r", path, label, spelling[label])
-    return [spelling[label] for label in labels]
+    return spelling
 
 
 def read_texts(path: Path, column: str | None, reading: Reading) -> list[str]:

@@ -5,6 +5,7 @@ from dataclasses import dataclass
 from typing import Any, Literal
 
 Format = Literal["text", "csv", "tsv", "jsonl", "parquet", "xlsx", "conllu"]
+TokenUnit = Literal["words", "morphemes", "characters"]
 
 
 @dataclass(frozen=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from koelmo.downstream.errors import TaskError
 from koelmo.downstream.tagging.spans import Example, trimmed
+from koelmo.formats.rows import TokenUnit
 from koelmo.formats.tagged import Sentence, bio_sentences, conllu_sentences, is_spelt_out
 from koelmo.model.text.occurrences import PARTICLES
 
@@ -14,7 +15,12 @@ _BOUND = re.compile(rf"{PARTICLES}|[다고며었았였들]|습니다|[.,?!]")
 
 
 def read_examples(
-    path: Path, encoding: str | None = None, tag: str = "upos"
+    path: Path,
+    encoding: str | None = None,
+    tag: str = "upos",
+    *,
+    token_column: str | None = None,
+    tokens: TokenUnit | None = None,
 ) -> tuple[list[Example], bool]:
     """Also says whether every word has a tag (CoNLL-U), or only entities do (BIO)."""
     every_word = ".conllu" in (suffix.lower() for suffix in path.suffixes)
