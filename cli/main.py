@@ -5,9 +5,10 @@ import logging
 import os
 import sys
 from importlib.metadata import version
-from typing import Annotated
+from typing import Annotated, Any
 
 import typer
+from typer.core import TyperGroup
 
 from koelmo.cli.commands import (
     classify,
@@ -22,7 +23,16 @@ from koelmo.cli.commands import (
 )
 from koelmo.cli.failures import reported
 
+
+class _Commands(TyperGroup):
+    def invoke(self, ctx: Any) -> Any:
+        # Typer would turn a closed pipe into status 1, which `find` uses for "no match".
+        with reported():
+            return super().invoke(ctx)
+
+
 app = typer.Typer(
+    cls=_Commands,
     add_completion=False,
     no_args_is_help=True,
     pretty_exceptions_enable=False,

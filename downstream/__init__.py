@@ -4,6 +4,7 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from koelmo.downstream.errors import TaskError
+from koelmo.downstream.extras import needs_extra
 from koelmo.downstream.moved import keep_old_paths_importable
 
 if TYPE_CHECKING:
@@ -11,6 +12,7 @@ if TYPE_CHECKING:
     from koelmo.downstream.module import ElmoModule
     from koelmo.downstream.senses.grouping import group_senses
     from koelmo.downstream.senses.labeller import SenseLabeller
+    from koelmo.downstream.senses.tagger import SenseTagger
     from koelmo.downstream.tagging.tagger import Tagger
     from koelmo.downstream.vectorizer import ElmoVectorizer
 
@@ -18,31 +20,27 @@ __all__ = [
     "ElmoModule",
     "ElmoVectorizer",
     "SenseLabeller",
+    "SenseTagger",
     "Tagger",
     "TaskError",
     "TextClassifier",
     "group_senses",
 ]
-_HOMES = {
-    "ElmoModule": ("module", "train"),
-    "ElmoVectorizer": ("vectorizer", "sklearn"),
-    "SenseLabeller": ("senses.labeller", "sklearn"),
-    "Tagger": ("tagging.tagger", "train"),
-    "TextClassifier": ("classify.classifier", "sklearn"),
-    "group_senses": ("senses.grouping", "sklearn"),
+_MODULE_OF_NAME = {
+    "ElmoModule": "module",
+    "ElmoVectorizer": "vectorizer",
+    "SenseLabeller": "senses.labeller",
+    "SenseTagger": "senses.tagger",
+    "Tagger": "tagging.tagger",
+    "TextClassifier": "classify.classifier",
+    "group_senses": "senses.grouping",
 }
 
 keep_old_paths_importable()
 
 
 def __getattr__(name: str) -> Any:
-    if name not in _HOMES:
+    if name not in _MODULE_OF_NAME:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
-    module, extra = _HOMES[name]
-    try:
-        return getattr(import_module(f"{__name__}.{module}"), name)
-    except ModuleNotFoundError as error:
-        advice = (
-            f'{name} needs the {extra} extra. In koelmo\'s source folder: pip install ".[{extra}]"'
-        )
-        raise ModuleNotFoundError(advice, name=error.name) from error
+    with needs_extra(name):
+        return getattr(import_module(f"{__name__}.{_MODULE_OF_NAME[name]}"), name)
