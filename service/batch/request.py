@@ -11,7 +11,7 @@ from koelmo.model.runtime.device import DeviceChoice
 
 OutputFormat = Literal["parquet", "jsonl", "npy", "hdf5"]
 OnError = Literal["stop", "skip"]
-STANDARD_INPUT = Path("-")
+STANDARD_INPUT = STANDARD_STREAM = Path("-")
 
 _FORMAT_OF_SUFFIX: dict[str, OutputFormat] = {
     ".parquet": "parquet",
