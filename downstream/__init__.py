@@ -9,6 +9,8 @@ from koelmo.downstream.moved import keep_old_paths_importable
 
 if TYPE_CHECKING:
     from koelmo.downstream.classify.classifier import TextClassifier
+    from koelmo.downstream.integrations.morphemes import embed_morphemes
+    from koelmo.downstream.integrations.spacy_factories import spacy_pipeline as spacy_pipeline
     from koelmo.downstream.module import ElmoModule
     from koelmo.downstream.senses.grouping import group_senses
     from koelmo.downstream.senses.labeller import SenseLabeller
@@ -16,6 +18,7 @@ if TYPE_CHECKING:
     from koelmo.downstream.tagging.tagger import Tagger
     from koelmo.downstream.vectorizer import ElmoVectorizer
 
+# `spacy_pipeline` is left out: a star import must keep working where spaCy is not installed.
 __all__ = [
     "ElmoModule",
     "ElmoVectorizer",
@@ -24,6 +27,7 @@ __all__ = [
     "Tagger",
     "TaskError",
     "TextClassifier",
+    "embed_morphemes",
     "group_senses",
 ]
 _MODULE_OF_NAME = {
@@ -33,7 +37,9 @@ _MODULE_OF_NAME = {
     "SenseTagger": "senses.tagger",
     "Tagger": "tagging.tagger",
     "TextClassifier": "classify.classifier",
+    "embed_morphemes": "integrations.morphemes",
     "group_senses": "senses.grouping",
+    "spacy_pipeline": "integrations.spacy_factories",
 }
 
 keep_old_paths_importable()

@@ -1,0 +1,1 @@
+"""Vectors for the tokens of other Korean tools: Kiwi and spaCy."""
