@@ -8,7 +8,6 @@ from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
-from typer.core import TyperGroup
 
 from koelmo.cli.commands import (
     classify,
@@ -22,9 +21,10 @@ from koelmo.cli.commands import (
     train,
 )
 from koelmo.cli.failures import reported
+from koelmo.cli.urls import LocalPathsGroup
 
 
-class _Commands(TyperGroup):
+class _Commands(LocalPathsGroup):
     def invoke(self, ctx: Any) -> Any:
         # Typer would turn a closed pipe into status 1, which `find` uses for "no match".
         with reported():
