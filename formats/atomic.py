@@ -10,7 +10,7 @@ def write_atomically(path: Path, content: bytes) -> None:
 
 
 def write_together(files: Mapping[Path, bytes]) -> None:
-    """None takes its name until all are on the disk, so a full disk replaces nothing."""
+    """No file is replaced until all are on the disk, so a full disk changes none of them."""
     partials = {path: path.with_name(f".{path.name}.partial") for path in files}
     try:
         for path, content in files.items():

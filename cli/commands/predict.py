@@ -1,34 +1,92 @@
-"""The `predict` command that `classify`, `tag` and `senses` share."""
+"""The commands that run a task in the batch job: each `predict`, and `senses tag`."""
 
-import sys
+from collections.abc import Callable
+from pathlib import Path
+from typing import Annotated
 
-import orjson
 import typer
+from typer import Argument, Option
 
+from koelmo import downstream
 from koelmo.cli import flags
-from koelmo.downstream.labelled_texts import read_texts
+from koelmo.cli.job_flags import Input, JobFlags, run_and_report, with_job_flags
 from koelmo.downstream.saved import Kind
-from koelmo.downstream.task import load_task
-from koelmo.formats.rows import Reading
+from koelmo.downstream.task import Task, load_task
+from koelmo.service.batch.request import STANDARD_STREAM, Request
+
+Output = Annotated[
+    Path | None,
+    Argument(
+        metavar="OUTPUT",
+        help="A .parquet, .jsonl, .csv or .xlsx file. Without it, JSON Lines are printed.",
+    ),
+]
+MinConfidence = Annotated[
+    float, Option(help="From 0 to 1. Whatever is less certain than this gets no label.")
+]
+Only = Annotated[
+    list[str] | None,
+    Option(metavar="LABEL", help="Keep only the rows with this label. Repeat it for several."),
+]
 
 
 def add_predict_command(commands: typer.Typer, kind: Kind) -> None:
     @commands.command()
+    @with_job_flags
     def predict(
         task: flags.Task,
-        texts: flags.Texts,
-        column: flags.Column = None,
-        input_format: flags.Format = None,
-        encoding: flags.Encoding = None,
-        sheet: flags.Sheet = None,
-        no_header: flags.NoHeader = False,
-        device: flags.Device = "auto",
+        source: Input,
+        output: Output = None,
+        min_confidence: MinConfidence = 0.0,
+        only: Only = None,
+        *,
+        job: JobFlags,
     ) -> None:
-        """Print a line of JSON for each row."""
-        read = read_texts(texts, column, Reading(input_format, encoding, not no_header, sheet))
-        loaded = load_task(task, kind).run_on(device)
-        model_id, results = loaded.model_id, loaded.results(read)
-        for row, (text, result) in enumerate(zip(read, results, strict=True)):
-            sys.stdout.buffer.write(
-                orjson.dumps({"row": row, "text": text, **result, "model": model_id}) + b"\n"
+        """Run a saved task on a file or a folder of texts."""
+        request = job.as_request(source, output or STANDARD_STREAM)
+        _run(lambda: load_task(task, kind), request, min_confidence, only)
+
+
+def add_tag_command(commands: typer.Typer) -> None:
+    @commands.command()
+    @with_job_flags
+    def tag(
+        source: Input,
+        output: Output = None,
+        glossary: Annotated[
+            Path | None, Option(metavar="FILE", help="A table of your own words and senses.")
+        ] = None,
+        table: Annotated[
+            Path | None, Option(metavar="FOLDER", help="A sense table, if not the bundled one.")
+        ] = None,
+        min_confidence: MinConfidence = 0.0,
+        only: Only = None,
+        *,
+        job: JobFlags,
+    ) -> None:
+        """Name the dictionary entry of each word in a file or a folder of texts."""
+
+        def load() -> Task:
+            return downstream.SenseTagger.load(
+                table, glossary=glossary, device=job.device, threads=job.threads
             )
+
+        _run(load, job.as_request(source, output or STANDARD_STREAM), min_confidence, only)
+
+
+def _run(
+    load: Callable[[], Task], request: Request, min_confidence: float, only: list[str] | None
+) -> None:
+    from koelmo.service.batch.job import print_job
+    from koelmo.service.batch.predictions import PredictionWork
+
+    prints = request.output == STANDARD_STREAM
+    if prints and (request.resume or request.overwrite or request.cluster):
+        raise typer.BadParameter("--resume, --overwrite and --engine ray need an OUTPUT")
+    if not 0 <= min_confidence <= 1:
+        raise typer.BadParameter("it must be from 0 to 1", param_hint="--min-confidence")
+    work = PredictionWork(load(), min_confidence, only or ())
+    if prints:
+        print_job(request, work)
+    else:
+        run_and_report(request, work)

@@ -1,1 +1,1 @@
-"""Vectors to files, a chunk at a time, so that a killed job can go on from its last chunk."""
+"""Writes a job's rows one chunk at a time, so that a killed job resumes after its last chunk."""

@@ -1,34 +1,44 @@
-"""JSON Lines: an object a row, each saying which model and options made it."""
+"""JSON Lines: one object per row."""
 
 import json
 from typing import Any
 
 import orjson
 
-from koelmo.formats.outputs.layout import DATA, Chunk, Writer
+from koelmo.formats.outputs.layout import DATA, Chunk, Layout, Writer
+from koelmo.formats.rows import as_plain
 
 _OPTIONS = orjson.OPT_SERIALIZE_NUMPY | orjson.OPT_APPEND_NEWLINE
 
 
 class JsonLinesWriter(Writer):
     def append(self, chunk: Chunk) -> None:
-        self._add(DATA, b"".join(self._line(chunk, index) for index in range(len(chunk.texts))))
+        self._add(DATA, as_lines(chunk, self.layout))
 
-    def _line(self, chunk: Chunk, index: int) -> bytes:
-        layout = self.layout
-        row: dict[str, Any] = {"row": chunk.first_row + index}
-        for name, values in zip(layout.kept, chunk.kept, strict=True):
-            row[name] = _writable(values[index])
-        if not layout.pooled:
+
+def as_lines(chunk: Chunk, layout: Layout) -> bytes:
+    return b"".join(_line(chunk, index, layout) for index in range(len(chunk.rows)))
+
+
+def _line(chunk: Chunk, index: int, layout: Layout) -> bytes:
+    row: dict[str, Any] = {"row": chunk.rows[index]}
+    for name, values in zip(layout.kept, chunk.kept, strict=True):
+        row[name] = _as_json(as_plain(values[index]))
+    if layout.results:
+        row |= chunk.results[index]
+    if shape := layout.vectors:
+        if not shape.pooled:
             row |= {"tokens": chunk.tokens[index], "offsets": chunk.offsets[index]}
-        vectors = chunk.vectors[index].astype(layout.dtype, order="C", copy=False)
+        vectors = chunk.vectors[index].astype(shape.dtype, order="C", copy=False)
         row["vectors"] = vectors if vectors.size else vectors.tolist()
-        if layout.reports_errors:
-            row["error"] = chunk.errors[index]
-        return orjson.dumps(row | {"koelmo": layout.about}, default=str, option=_OPTIONS)
+    if layout.reports_errors:
+        row["error"] = chunk.errors[index]
+    if layout.vectors:  # beside vectors the record is small; it would dwarf a prediction
+        row["koelmo"] = layout.about
+    return orjson.dumps(row, default=str, option=_OPTIONS)
 
 
-def _writable(value: Any) -> Any:
+def _as_json(value: Any) -> orjson.Fragment:
     try:
         return orjson.Fragment(orjson.dumps(value, default=str))
     except orjson.JSONEncodeError:  # an integer past 64 bits

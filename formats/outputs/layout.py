@@ -2,7 +2,8 @@
 
 import os
 from abc import ABC, abstractmethod
-from dataclasses import dataclass
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, ClassVar
 
@@ -11,36 +12,44 @@ from numpy.typing import NDArray
 
 FORMAT_VERSION = 1
 DATA = "data"
-OWN_COLUMNS = ("row", "tokens", "offsets", "vectors", "error", "koelmo")
+
+
+@dataclass(frozen=True)
+class VectorShape:
+    layers: int | None  # None if the vectors have no axis of layers
+    dim: int
+    dtype: str
+    pooled: bool  # one vector per row, with no tokens or offsets
 
 
 @dataclass(frozen=True)
 class Layout:
-    about: dict[str, Any]  # recorded in the output
-    rows: int
-    layers: int | None  # where the vectors have that axis
-    dim: int
-    dtype: str
-    pooled: bool
+    """The columns, in order: `row`, the kept ones, the results, the vectors and `error`."""
+
+    about: dict[str, Any]  # the record of the job, stored in the output or beside it
+    rows: int  # in the input
     kept: dict[str, pa.DataType]
+    results: dict[str, pa.DataType]
+    vectors: VectorShape | None
     reports_errors: bool
 
 
 @dataclass(frozen=True)
 class Chunk:
-    """Consecutive rows. Pooled ones have no tokens and no offsets."""
+    """Output rows, in order. What the layout lacks is left empty."""
 
-    first_row: int
+    rows: Sequence[int]  # their numbers in the input
     texts: list[str]
-    kept: list[list[Any]]  # by column
+    kept: list[Sequence[Any]]  # by column
     errors: list[str | None]
-    tokens: list[list[str]]
-    offsets: list[list[tuple[int, int]]]
-    vectors: list[NDArray[Any]]
+    results: list[dict[str, Any]] = field(default_factory=list)
+    tokens: list[list[str]] = field(default_factory=list)
+    offsets: list[list[tuple[int, int]]] = field(default_factory=list)
+    vectors: list[NDArray[Any]] = field(default_factory=list)
 
 
 class Writer(ABC):
-    """Works in a folder of its own, on files that only grow. Their sizes mark a safe point."""
+    """Works in a folder of its own, on files that only grow, so their sizes are a checkpoint."""
 
     files: ClassVar[tuple[str, ...]] = (DATA,)
 
@@ -51,17 +60,22 @@ class Writer(ABC):
         return {name: (self.folder / name).stat().st_size for name in self.files}
 
     def restore(self, sizes: dict[str, int]) -> None:
-        """Drops what was written since `sizes`. With none, makes the empty files."""
+        """Drops what was written after `sizes` were taken. With no sizes, starts empty files."""
         for name in self.files:
             (self.folder / name).touch()
             os.truncate(self.folder / name, sizes.get(name, 0))
 
+    def matches_layout(self) -> bool:
+        """False if the restored files were begun with other column types or another row count."""
+        return True
+
     @abstractmethod
     def append(self, chunk: Chunk) -> None:
-        """Is on the disk when it returns."""
+        """The chunk is on the disk when this returns."""
 
-    def finish(self) -> None:  # noqa: B027 - some formats need nothing
-        """Makes `DATA` the whole output."""
+    def finish(self) -> Path:
+        """Completes the output, and returns its path in the folder."""
+        return self.folder / DATA
 
     def _add(self, name: str, content: bytes | memoryview) -> None:
         with (self.folder / name).open("ab") as stream:

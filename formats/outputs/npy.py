@@ -1,4 +1,4 @@
-"""numpy's .npy, for pooled vectors. Its header has no room for more than the shape."""
+"""numpy's .npy, for pooled vectors. Its header holds only their type and shape."""
 
 import io
 
@@ -12,11 +12,20 @@ class NpyWriter(Writer):
     def restore(self, sizes: dict[str, int]) -> None:
         super().restore(sizes)
         if not self.sizes()[DATA]:
-            layout = self.layout
-            shape = (layout.rows, *([layout.layers] if layout.layers else []), layout.dim)
-            about = {"descr": np.dtype(layout.dtype).str, "fortran_order": False, "shape": shape}
-            npy.write_array_header_1_0(header := io.BytesIO(), about)
-            self._add(DATA, header.getvalue())
+            self._add(DATA, self._header())
+
+    def matches_layout(self) -> bool:
+        with (self.folder / DATA).open("rb") as stream:
+            return stream.read(len(self._header())) == self._header()
 
     def append(self, chunk: Chunk) -> None:
-        self._add(DATA, np.array(chunk.vectors, self.layout.dtype).tobytes())
+        assert self.layout.vectors
+        self._add(DATA, np.array(chunk.vectors, self.layout.vectors.dtype).tobytes())
+
+    def _header(self) -> bytes:
+        vectors = self.layout.vectors
+        assert vectors
+        shape = (self.layout.rows, *([vectors.layers] if vectors.layers else []), vectors.dim)
+        about = {"descr": np.dtype(vectors.dtype).str, "fortran_order": False, "shape": shape}
+        npy.write_array_header_1_0(header := io.BytesIO(), about)
+        return header.getvalue()

@@ -1,4 +1,4 @@
-"""Changes to a file that can be taken back, for a format that rewrites its own index."""
+"""A file with an undo log, for HDF5, which rewrites its own index as it grows."""
 
 import io
 import os
@@ -66,7 +66,7 @@ class UndoableFile(io.RawIOBase):
 
 
 def undo_to(path: Path, size: int) -> None:
-    """Takes back the last commit if it began at this size. Truncating is left to the caller."""
+    """Undoes the last commit if it began at this size. Truncating is left to the caller."""
     if not _undo_path(path).exists():
         return
     with _undo_path(path).open("rb") as saved, path.open("r+b") as file:

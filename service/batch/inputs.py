@@ -12,14 +12,13 @@ from typing import NamedTuple
 
 from koelmo.formats.errors import FileError
 from koelmo.formats.rows import Column, Reading, Row, as_text, text_column
-from koelmo.formats.tables import SUFFIXES, read_rows
-from koelmo.formats.text import find_files
+from koelmo.formats.tables import find_inputs, read_rows
 from koelmo.service.batch.request import STANDARD_STREAM, OnError
 
 logger = logging.getLogger(__name__)
 
 LONGEST_TEXT = 500_000  # characters
-_COPY_OF_STREAM = "standard-input"
+COPY_OF_STREAM = "standard-input"
 
 
 class TextRow(NamedTuple):
@@ -63,9 +62,7 @@ class InputFile:
         shown = "standard input" if self.name == str(STANDARD_STREAM) else self.name
         for row in read_rows(self.path, columns, reading):
             text, fault = as_text(row.values[0]), row.fault
-            if isinstance(row.values[0], list | dict | bytes):
-                fault = f"its text is a {type(row.values[0]).__name__}, not a string"
-            elif longest and len(text) > longest:
+            if longest and len(text) > longest:
                 fault = f"its text is longer than the limit of {longest:,} characters"
             if fault:
                 yield Row(row.line, ["", *row.values[1:]], f"{shown}, line {row.line}: {fault}")
@@ -77,12 +74,12 @@ class InputFile:
 def input_files(path: Path, reading: Reading, scratch: Path) -> list[InputFile]:
     """A pipe can be read only once, so standard input or a named pipe is copied to `scratch`."""
     if path == STANDARD_STREAM or path.is_fifo():
-        copy = scratch / (_COPY_OF_STREAM + "".join(path.suffixes))
+        copy = scratch / (COPY_OF_STREAM + "".join(path.suffixes))
         stream = nullcontext(sys.stdin.buffer) if path == STANDARD_STREAM else path.open("rb")
         with stream as source, copy.open("wb") as target:
             shutil.copyfileobj(source, target)
         return [InputFile(copy, printable(str(path)))]
-    return [InputFile(file, printable(str(file))) for file in find_files([path], SUFFIXES)]
+    return [InputFile(file, printable(str(file))) for file in find_inputs([path], reading)]
 
 
 def report_bad_row(fault: str, on_error: OnError) -> None:

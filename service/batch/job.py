@@ -1,131 +1,180 @@
-"""`koelmo embed` from end to end. The output takes its name only once it is whole."""
+"""The batch job from end to end. An output takes its name only once it is whole."""
 
-import json
 import logging
-import shutil
+import os
 import sys
+import tempfile
 from contextlib import closing
-from dataclasses import asdict
+from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
 
-from koelmo.formats.atomic import write_atomically
+from koelmo.formats.outputs import xlsx
+from koelmo.formats.outputs.jsonl import as_lines
 from koelmo.formats.outputs.layout import FORMAT_VERSION, Layout
-from koelmo.model.folder import Manifest, ModelFolder
-from koelmo.service.batch.finished import PARTS, recorded_job, sidecar
-from koelmo.service.batch.journal import Journal, check_same_job, clear, remove, work_folder
-from koelmo.service.batch.local_engine import run_locally
+from koelmo.service.batch.engines.local import run_locally
+from koelmo.service.batch.engines.plan import Plan
+from koelmo.service.batch.engines.ray_data import run_on_ray
+from koelmo.service.batch.finished import (
+    PARTS,
+    holds_own_record,
+    publish,
+    read_sidecar,
+    recorded_job,
+    sidecar,
+)
+from koelmo.service.batch.journal import (
+    Journal,
+    check_same_job,
+    clear,
+    read_differently,
+    work_folder,
+)
 from koelmo.service.batch.progress import Progress
-from koelmo.service.batch.ray_engine import run_on_ray
-from koelmo.service.batch.request import STANDARD_INPUT, JobError, Request
+from koelmo.service.batch.request import STANDARD_STREAM, JobError, OutputFormat, Request
 from koelmo.service.batch.source import InputSummary, Source
-from koelmo.service.batch.work import block_cost
+from koelmo.service.batch.work import Work
 
 logger = logging.getLogger(__name__)
 
+_FAULTS_LISTED = 20  # on standard error, if the output names them all
 
-def run_job(request: Request) -> InputSummary:
-    request.check()
-    manifest = ModelFolder(request.model).manifest
+
+@dataclass(frozen=True)
+class Outcome:
+    rows: int  # in the input
+    faults: int
+    rows_written: int | None  # None if the output was already complete
+
+
+def run_job(request: Request, work: Work) -> Outcome:
+    kind = work.output_format(request)
+    _check_output(request, work, kind)
     try:
-        request.options.shape(manifest, 1)
-    except ValueError as error:
-        raise JobError(f"--{error}") from None
-    _check_output(request)
-
-    with work_folder(request.output) as folder:
-        journal = None if request.overwrite and not request.resume else Journal.found_in(folder)
-        if journal and not request.resume:
-            raise JobError(f"{folder} holds an unfinished job. Pass --resume, or --overwrite.")
-        source = Source(request, path := _input(request, folder))
-        job = _describe(request, manifest, source)
-        if journal:
-            check_same_job(journal.job, job, request.output)
-        if request.resume and _is_complete(request, job, journal):
-            logger.info("%s is already complete", request.output)
-            return source.summary()
-        summary = source.summary()
-        if not journal:
-            clear(folder, spare=path)
-            journal = Journal(job=job, replaces=request.overwrite)
-            journal.save(folder)
-
-        try:
-            finished = _embed(request, manifest, source, summary, journal, folder)
-        except OSError as error:
-            raise JobError(
-                f"{request.output} cannot be written: {error.strerror or error}. "
-                "What is done is kept, and --resume goes on from it."
-            ) from error
-        if request.format == "npy":
-            remove(request.output)  # an old array must never stand under the new record
-            write_atomically(sidecar(request.output), json.dumps(job, indent=2).encode())
-        if finished.is_dir() or request.output.is_dir():
-            remove(request.output)
-        finished.replace(request.output)
-    return summary
+        with work_folder(request.output) as folder:
+            return _run_in(folder, request, work, kind)
+    except OSError as error:
+        reason = os.strerror(error.errno) if error.errno else error
+        raise JobError(
+            f"{request.output} cannot be written: {reason}. "
+            "What is done is kept, and --resume continues from it."
+        ) from error
 
 
-def _embed(
-    request: Request,
-    manifest: Manifest,
-    source: Source,
-    summary: InputSummary,
-    journal: Journal,
-    folder: Path,
-) -> Path:
-    *layers, _, dim = request.options.shape(manifest, 1)
-    layout = Layout(
-        about=journal.job,
-        rows=summary.rows,
-        layers=layers[0] if layers else None,
-        dim=dim,
-        dtype=request.dtype,
-        pooled=request.pooling is not None,
-        kept=summary.kept,
-        reports_errors=request.on_error == "skip",
+def print_job(request: Request, work: Work) -> None:
+    """Prints JSON Lines as each block is done. The input is checked before the first line."""
+    with tempfile.TemporaryDirectory(prefix="koelmo-") as scratch:
+        source = Source(request, work.block_cost, work.kept_name, Path(scratch))
+        summary = source.summary(0, None if work.drops_rows else _FAULTS_LISTED)
+        layout = _layout(request, work, summary, record={})
+        compute = work.start(request.device, request.threads)
+        hidden = sys.stdout.isatty() or not sys.stderr.isatty()  # the lines show the progress
+        with closing(Progress(work, summary, None, hidden=hidden)) as progress:
+            for block in source.blocks(summary):
+                sys.stdout.buffer.write(lines := as_lines(compute(block), layout))
+                sys.stdout.buffer.flush()
+                progress.advance(len(block.rows), block.cost, len(lines))
+
+
+def _run_in(folder: Path, request: Request, work: Work, kind: OutputFormat) -> Outcome:
+    journal = None if request.overwrite and not request.resume else Journal.found_in(folder)
+    if journal and not request.resume:
+        raise JobError(f"{folder} holds an unfinished job. Pass --resume, or --overwrite.")
+    source = Source(request, work.block_cost, work.kept_name, folder)
+    record = _describe(request, work, source)
+    if journal:
+        check_same_job(journal.job, record, request.output)
+    is_complete = request.resume and _is_complete(request, work, kind, record, journal)
+    output_names_faults = kind not in ("npy", "hdf5") and not work.drops_rows
+    summary = source.summary(
+        journal.rows if journal else 0, _FAULTS_LISTED if output_names_faults else None
     )
-    blocks = source.blocks(block_cost(manifest), journal.rows)
-    with closing(Progress(summary, journal.rows, journal.cost, folder)) as progress:
-        if request.cluster:
-            return run_on_ray(request, blocks, layout, folder, progress)
-        return run_locally(request, blocks, layout, journal, folder, progress)
+    if is_complete:
+        logger.info("%s is already complete", request.output)
+        return Outcome(summary.rows, summary.faults, None)
+
+    layout = _layout(request, work, summary, record)
+    if kind == "xlsx" and not work.drops_rows:
+        xlsx.check_size(rows=summary.rows)
+    if journal:
+        _check_same_rows(journal, summary, request.output)
+    else:
+        clear(folder)
+        journal = Journal(job=record, replaces=request.overwrite, rows_digest=summary.digest)
+        journal.save(folder)
+
+    plan = Plan(request, work, summary, source.blocks(summary), kind, layout, journal, folder)
+    written = run_on_ray(plan) if request.cluster else run_locally(plan)
+    source.check_unchanged(record["input"])
+    publish(written.path, request.output, record if _needs_sidecar(work, kind) else None)
+    return Outcome(summary.rows, summary.faults, written.rows)
 
 
-def _check_output(request: Request) -> None:
+def _needs_sidecar(work: Work, kind: OutputFormat) -> bool:
+    return not holds_own_record(kind, has_vectors=work.vectors is not None)
+
+
+def _check_output(request: Request, work: Work, kind: OutputFormat) -> None:
     output = request.output
-    if request.input != STANDARD_INPUT and output.resolve().is_relative_to(request.input.resolve()):
+    if request.input != STANDARD_STREAM and output.resolve().is_relative_to(
+        request.input.resolve()
+    ):
         raise JobError(f"{output} is the input, or inside it. Name another output.")
     if output.is_dir() and not all(path.match(PARTS) for path in output.iterdir()):
         raise JobError(f"{output} is a folder with other files in it. Name another output.")
     if output.exists() and not (request.overwrite or request.resume):
         raise JobError(f"{output} exists. Pass --overwrite to replace it.")
+    if _needs_sidecar(work, kind) and sidecar(output).exists() and not read_sidecar(output):
+        raise JobError(
+            f"{sidecar(output)} is where the job's record goes, and is not koelmo's. "
+            "Move it, or name another output."
+        )
 
 
-def _input(request: Request, folder: Path) -> Path:
-    if request.input != STANDARD_INPUT:
-        return request.input
-    with (path := folder / "standard-input").open("wb") as copy:
-        shutil.copyfileobj(sys.stdin.buffer, copy)
-    return path
-
-
-def _describe(request: Request, manifest: Manifest, source: Source) -> dict[str, Any]:
+def _describe(request: Request, work: Work, source: Source) -> dict[str, Any]:
+    """The job's record: everything that decides its output."""
     reading = {"column": request.column, "keep": list(request.keep), "on_error": request.on_error}
     return {
         "format_version": FORMAT_VERSION,
-        "model": manifest.id,
+        **work.identity(),
         "input": source.fingerprint(),
         "engine": "ray" if request.cluster else "local",
-        "options": request.vector_options() | reading | asdict(request.reading),
+        "options": work.options() | reading | asdict(request.reading),
     }
 
 
-def _is_complete(request: Request, job: dict[str, Any], journal: Journal | None) -> bool:
+def _layout(request: Request, work: Work, summary: InputSummary, record: dict[str, Any]) -> Layout:
+    return Layout(
+        about=record,
+        rows=summary.rows,
+        kept=summary.kept,
+        results=work.result_columns(),
+        vectors=work.vectors,
+        reports_errors=request.on_error == "skip",
+    )
+
+
+def _is_complete(
+    request: Request,
+    work: Work,
+    kind: OutputFormat,
+    record: dict[str, Any],
+    journal: Journal | None,
+) -> bool:
     if not request.output.exists():
         return False
-    recorded = recorded_job(request.output, request.format)
-    if recorded != job and not (request.overwrite or (journal and journal.replaces)):
-        check_same_job(recorded or job, job, request.output)
+    recorded = recorded_job(request.output, kind, has_vectors=work.vectors is not None)
+    if recorded != record and not (request.overwrite or (journal and journal.replaces)):
+        check_same_job(recorded or record, record, request.output)
         raise JobError(f"{request.output} exists. Pass --overwrite to replace it.")
-    return recorded == job
+    return recorded == record
+
+
+def _check_same_rows(journal: Journal, summary: InputSummary, output: Path) -> None:
+    """The input's bytes are the same, but another version may have made other rows of them."""
+    if journal.rows_digest is None:  # all that is known is the count and length of the rows done
+        is_same = journal.rows <= summary.rows and journal.cost == summary.cost_done
+    else:
+        is_same = journal.rows_digest == summary.digest
+    if not is_same:
+        raise read_differently(output)

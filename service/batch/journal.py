@@ -1,4 +1,4 @@
-"""A job's folder of unfinished work, and the record in it of how far the job got."""
+"""A job's folder of unfinished work, and the journal in it that says how far the job got."""
 
 import shutil
 from collections.abc import Iterator
@@ -11,6 +11,7 @@ from pydantic import BaseModel, ValidationError
 
 from koelmo.formats.atomic import write_atomically
 from koelmo.formats.outputs.layout import FORMAT_VERSION
+from koelmo.service.batch.inputs import COPY_OF_STREAM
 from koelmo.service.batch.request import JobError
 
 _JOURNAL = "journal.json"
@@ -19,15 +20,17 @@ _LOCK = "lock"
 
 class Journal(BaseModel):
     format_version: int = FORMAT_VERSION
-    job: dict[str, Any]  # all that decides the output
-    replaces: bool = False  # it was begun with --overwrite
-    rows: int = 0
+    job: dict[str, Any]  # everything that decides the output
+    replaces: bool = False  # the job was begun with --overwrite
+    rows_digest: str | None = None  # of the input's rows as they were read; None in koelmo 0.1
+    rows: int = 0  # of the input, done
+    rows_dropped: int = 0  # of those, left out of the output
     cost: int = 0
     sizes: dict[str, int] = {}
 
     @classmethod
     def found_in(cls, folder: Path) -> Self | None:
-        if not (folder / _JOURNAL).exists():
+        if not _holds_work(folder):
             return None
         try:
             journal = cls.model_validate_json((folder / _JOURNAL).read_bytes())
@@ -43,20 +46,28 @@ class Journal(BaseModel):
         write_atomically(folder / _JOURNAL, self.model_dump_json().encode())
 
 
-def check_same_job(then: dict[str, Any], now: dict[str, Any], where: Path) -> None:
-    flat = [
-        {k: v for k, v in job.items() if k != "options"} | job["options"] for job in (then, now)
-    ]
-    if changed := [name for name, value in flat[1].items() if flat[0].get(name) != value]:
-        raise JobError(
-            f"cannot resume {where}: the {' and the '.join(changed)} changed since it was begun. "
-            "--overwrite starts again."
-        )
+def check_same_job(then: dict[str, Any], now: dict[str, Any], output: Path) -> None:
+    old, new = (
+        {name: value for name, value in job.items() if name != "options"} | job["options"]
+        for job in (then, now)
+    )
+    if old.keys() != new.keys():
+        raise cannot_resume(output, "it was begun by another command")
+    if changed := [name for name, value in new.items() if old[name] != value]:
+        raise cannot_resume(output, f"the {' and the '.join(changed)} changed since it was begun")
+
+
+def cannot_resume(output: Path, reason: str) -> JobError:
+    return JobError(f"cannot resume {output}: {reason}. --overwrite starts again.")
+
+
+def read_differently(output: Path) -> JobError:
+    return cannot_resume(output, "it was begun by a koelmo that reads this input differently")
 
 
 @contextmanager
 def work_folder(output: Path) -> Iterator[Path]:
-    """Is removed at the end, unless a failure left work in it that is worth resuming."""
+    """The folder is removed at the end, unless a failure left work in it to resume."""
     folder = output.with_name(output.name + ".partial")
     if folder.exists() and not (folder / _LOCK).exists() and any(folder.iterdir()):
         raise JobError(
@@ -67,22 +78,32 @@ def work_folder(output: Path) -> Iterator[Path]:
     try:
         lock = filelock.FileLock(folder / _LOCK, blocking=False).acquire()
     except filelock.Timeout:
-        raise JobError(f"another koelmo embed is writing {output}") from None
+        raise JobError(f"another koelmo job is writing {output}") from None
     try:
         with lock:
             yield folder
         (folder / _JOURNAL).unlink(missing_ok=True)
     finally:
-        if not (folder / _JOURNAL).exists():
-            shutil.rmtree(folder)
-        else:
+        if _holds_work(folder):
             (folder / _LOCK).touch()
+        else:
+            shutil.rmtree(folder)
 
 
-def clear(folder: Path, spare: Path) -> None:
+def _holds_work(folder: Path) -> bool:
+    """A job that failed before it began an output, as with a damaged model, left nothing."""
+    return (folder / _JOURNAL).exists() and any(
+        path.is_file() and not path.name.startswith((_JOURNAL, _LOCK, COPY_OF_STREAM))
+        for path in folder.rglob("*")
+    )
+
+
+def clear(folder: Path) -> None:
+    """Drops an earlier job's work. The journal goes first, so that it never outlives its data."""
     (folder / _JOURNAL).unlink(missing_ok=True)
-    for path in set(folder.iterdir()) - {folder / _LOCK, spare}:
-        remove(path)
+    for path in folder.iterdir():
+        if not path.name.startswith((_LOCK, COPY_OF_STREAM)):
+            remove(path)
 
 
 def remove(path: Path) -> None:

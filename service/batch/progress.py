@@ -8,48 +8,55 @@ from pathlib import Path
 from tqdm import tqdm
 
 from koelmo.service.batch.source import InputSummary
+from koelmo.service.batch.work import Work
 
 logger = logging.getLogger(__name__)
 
-_BAR = "Embedding {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
+_BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 
 
 class Progress:
-    def __init__(self, summary: InputSummary, rows: int, cost: int, folder: Path) -> None:
-        """`rows` and `cost` are what an earlier run did."""
-        self._summary, self._folder = summary, folder
-        self._rows = self._first_row = rows
-        self._cost, self._bytes = 0, 0
+    def __init__(
+        self, work: Work, summary: InputSummary, folder: Path | None, *, hidden: bool = False
+    ) -> None:
+        """`folder` is on the disk that is written to, if any is."""
+        self._work, self._summary, self._folder = work, summary, folder
+        self._rows_before = summary.rows - sum(map(len, summary.blocks_left))
+        self._rows = self._cost = self._bytes = 0  # in this run
         self._began = time.perf_counter()
-        self._bar = tqdm(total=max(summary.cost, 1), initial=cost, bar_format=_BAR)
-
-    def advance(self, rows: int, cost: int, written: int) -> None:
-        is_first = not self._cost
-        self._rows, self._cost, self._bytes = (
-            self._rows + rows,
-            self._cost + cost,
-            self._bytes + written,
+        self._bar = tqdm(
+            desc=work.activity,
+            total=max(summary.cost, 1),
+            initial=summary.cost_done,
+            bar_format=_BAR,
+            disable=hidden,
         )
-        rate = (self._rows - self._first_row) / (time.perf_counter() - self._began)
-        estimate = self._bytes / self._cost * self._summary.cost
+
+    def advance(self, rows: int, cost: int, bytes_written: int) -> None:
+        is_first = not self._cost
+        self._rows += rows
+        self._cost += cost
+        self._bytes += bytes_written
+        rate = self._rows / (time.perf_counter() - self._began)
+        bytes_per_cost = self._bytes / self._cost
         self._bar.set_postfix_str(
-            f"{self._rows:,}/{self._summary.rows:,} rows, {rate:,.0f} rows/s, "
-            f"about {in_bytes(estimate)} in all",
+            f"{self._rows_before + self._rows:,}/{self._summary.rows:,} rows, {rate:,.0f} rows/s, "
+            f"about {_in_bytes(bytes_per_cost * self._summary.cost)} in all",
             refresh=False,
         )
         self._bar.update(cost)
-        to_come = estimate * (1 - self._bar.n / self._summary.cost)
-        if is_first and to_come > (free := shutil.disk_usage(self._folder).free):
+        to_write = bytes_per_cost * (self._summary.cost - self._summary.cost_done - self._cost)
+        if is_first and self._folder and to_write > (free := shutil.disk_usage(self._folder).free):
             logger.warning(
-                "About %s is still to be written, and the disk has %s free. "
-                "--dtype float16 halves the output, and --pooling mean shrinks it far more.",
-                in_bytes(to_come),
-                in_bytes(free),
+                "About %s is still to be written, and the disk has %s free.%s",
+                _in_bytes(to_write),
+                _in_bytes(free),
+                self._work.advice_to_shrink_output,
             )
 
     def close(self) -> None:
         self._bar.close()
 
 
-def in_bytes(size: float) -> str:
+def _in_bytes(size: float) -> str:
     return str(tqdm.format_sizeof(size, "B"))

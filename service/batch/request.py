@@ -1,17 +1,15 @@
-"""What a user asks of the batch job."""
+"""What a user asks of the batch job, whatever it computes."""
 
-from dataclasses import asdict, dataclass, field
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from koelmo.formats.rows import Reading
-from koelmo.model.config import Pooling, Precision
-from koelmo.model.options import Options
 from koelmo.model.runtime.device import DeviceChoice
 
-OutputFormat = Literal["parquet", "jsonl", "npy", "hdf5"]
+OutputFormat = Literal["parquet", "jsonl", "npy", "hdf5", "csv", "xlsx"]
 OnError = Literal["stop", "skip"]
-STANDARD_INPUT = STANDARD_STREAM = Path("-")
+STANDARD_STREAM = Path("-")  # standard input or standard output
 
 _FORMAT_OF_SUFFIX: dict[str, OutputFormat] = {
     ".parquet": "parquet",
@@ -19,17 +17,19 @@ _FORMAT_OF_SUFFIX: dict[str, OutputFormat] = {
     ".npy": "npy",
     ".h5": "hdf5",
     ".hdf5": "hdf5",
+    ".csv": "csv",
+    ".xlsx": "xlsx",
 }
 
 
 class JobError(ValueError):
-    """The batch job cannot go on. The message says why, and what to do."""
+    """The batch job cannot continue. The message says why, and what to do."""
 
 
 @dataclass(frozen=True)
 class Cluster:
-    address: str | None = None
-    actors: int | None = None
+    address: str | None = None  # None starts Ray on this machine
+    actors: int | None = None  # at most
 
 
 @dataclass(frozen=True)
@@ -40,45 +40,23 @@ class Request:
     keep: tuple[str, ...] = ()
     reading: Reading = field(default_factory=Reading)
     on_error: OnError = "stop"
-    options: Options = field(default_factory=Options)
-    pooling: Pooling | None = None
-    dtype: str = "float32"
-    model: Path | None = None
     device: DeviceChoice = "auto"
     threads: int | None = None
-    precision: Precision = "float32"
     cluster: Cluster | None = None
     resume: bool = False
     overwrite: bool = False
 
     @property
-    def format(self) -> OutputFormat:
-        return "parquet" if self.cluster else output_format(self.output)
+    def format(self) -> OutputFormat | None:
+        """None if the output's extension is unknown. Ray's folder may have any name."""
+        suffix = self.output.suffix.lower()
+        return _FORMAT_OF_SUFFIX.get(suffix, "parquet" if self.cluster or not suffix else None)
 
-    def vector_options(self) -> dict[str, Any]:
-        return asdict(self.options) | {
-            "pooling": self.pooling,
-            "dtype": self.dtype,
-            "precision": self.precision,
-        }
-
-    def check(self) -> None:
-        if (
-            self.cluster
-            and _FORMAT_OF_SUFFIX.get(self.output.suffix.lower(), "parquet") != "parquet"
-        ):
+    def checked_format(self, allowed: tuple[OutputFormat, ...]) -> OutputFormat:
+        kind = self.format
+        if self.cluster and kind != "parquet":
             raise JobError("--engine ray writes a folder of Parquet files. Name a folder.")
-        if self.format == "npy" and not self.pooling:
-            raise JobError(
-                "A .npy file holds one vector a row. Pass --pooling mean, or write Parquet."
-            )
-        if self.keep and self.format in ("npy", "hdf5"):
-            raise JobError(
-                f"--keep: {self.format} has no place for columns. Write Parquet or JSON Lines."
-            )
-
-
-def output_format(path: Path) -> OutputFormat:
-    if found := _FORMAT_OF_SUFFIX.get(path.suffix.lower() or ".parquet"):
-        return found
-    raise JobError(f"{path}: the output must end in one of {', '.join(_FORMAT_OF_SUFFIX)}")
+        if kind is None or kind not in allowed:
+            suffixes = [suffix for suffix, other in _FORMAT_OF_SUFFIX.items() if other in allowed]
+            raise JobError(f"{self.output}: the output must end in one of {', '.join(suffixes)}")
+        return kind

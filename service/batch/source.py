@@ -1,8 +1,12 @@
-"""The job's input. It is read twice, so that a bad row is found before any work is done."""
+"""The job's input, in blocks. It is read twice, so that a bad row is found before any work.
+
+The first reading keeps a digest of each block, and the second checks each block against it.
+That is how a job notices that its input is edited, before it writes a row of the new content.
+"""
 
 import hashlib
-import logging
-from collections.abc import Iterator
+import json
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass, field
 from itertools import islice
 from pathlib import Path
@@ -12,31 +16,33 @@ import pyarrow as pa
 from tqdm import tqdm
 
 from koelmo.formats.errors import FileError
-from koelmo.formats.outputs.layout import OWN_COLUMNS
-from koelmo.formats.rows import Column, Row, as_text, text_column
-from koelmo.formats.tables import SUFFIXES, column_types, read_rows
-from koelmo.formats.text import find_files
-from koelmo.service.batch.request import STANDARD_INPUT, JobError, Request
+from koelmo.formats.outputs.columns import ColumnType, as_string
+from koelmo.formats.rows import Column, Row, text_column
+from koelmo.formats.tables import column_types
+from koelmo.service.batch.inputs import (
+    LONGEST_TEXT,
+    InputFile,
+    input_files,
+    printable,
+    report_bad_row,
+)
+from koelmo.service.batch.request import STANDARD_STREAM, JobError, Request
 
-logger = logging.getLogger(__name__)
-
-LONGEST_TEXT = 500_000  # characters
 _ROW_COST = 4  # in characters, so that blank rows also fill a block
-_FAULTS_LISTED = 20
 _ROWS_PER_TYPE_CHECK = 4096
 _FILE_COLUMN = "file"
 
 
-@dataclass
+@dataclass(frozen=True)
 class RowBlock:
     """Consecutive rows, about a second of work."""
 
-    first_row: int
-    texts: list[str] = field(default_factory=list)
-    tokens: list[list[str] | None] = field(default_factory=list)  # the file's own
-    kept: list[list[Any]] = field(default_factory=list)  # by row
-    errors: list[str | None] = field(default_factory=list)
-    cost: int = 0
+    rows: range
+    texts: list[str]
+    tokens: list[list[str] | None]  # the file's own, if it has them
+    kept: list[Sequence[Any]]  # by column
+    errors: list[str | None]
+    cost: int
 
 
 @dataclass
@@ -45,112 +51,134 @@ class InputSummary:
     cost: int = 0
     faults: int = 0
     kept: dict[str, pa.DataType] = field(default_factory=dict)
+    digest: str = ""  # of every row, as this version of koelmo reads it
+    cost_done: int = 0  # of the rows that an earlier run wrote
+    blocks_left: dict[range, bytes] = field(default_factory=dict)  # the digest of each
 
 
 class Source:
-    def __init__(self, request: Request, path: Path) -> None:
-        """`path` is the request's input, or the file that holds what standard input gave."""
-        self._request, self._root, self._is_folder = request, path, path.is_dir()
-        self.files = find_files([path], SUFFIXES)
+    def __init__(
+        self, request: Request, block_cost: int, rename: Callable[[str], str], scratch: Path
+    ) -> None:
+        """`rename` gives a kept column's name in the output. Standard input goes to `scratch`."""
+        self._request, self._block_cost = request, block_cost
+        self._is_folder = request.input != STANDARD_STREAM and request.input.is_dir()
         self._columns = [text_column(request.column), *(Column("--keep", k) for k in request.keep)]
-        self._kept_names = [*request.keep, *[_FILE_COLUMN] * self._is_folder]
+        # The limit bounds a block's memory. Printing has never had it.
+        self._longest = None if request.output == STANDARD_STREAM else LONGEST_TEXT
+        self._kept_names = [*map(rename, request.keep), *[_FILE_COLUMN] * self._is_folder]
         for name in self._kept_names:
-            if name in OWN_COLUMNS or self._kept_names.count(name) > 1:
+            if self._kept_names.count(name) > 1:
                 raise JobError(f"--keep {name}: the output has a column of that name already")
+        self._files = input_files(request.input, request.reading, scratch)
 
     def fingerprint(self) -> str:
+        """A hash of the files' names and bytes."""
         digest = hashlib.sha256()
-        for file in self.files:
-            with file.open("rb") as stream:
-                content = hashlib.file_digest(stream, "sha256").hexdigest()
+        for file in self._files:
+            try:
+                with file.path.open("rb") as stream:
+                    content = hashlib.file_digest(stream, "sha256").hexdigest()
+            except OSError as error:
+                raise FileError(f"{file.name}: cannot be read ({error.strerror})") from error
             digest.update(f"{self._name_within(file)!a} {content}".encode())
         return digest.hexdigest()
 
-    def summary(self) -> InputSummary:
-        summary = InputSummary(kept=dict.fromkeys(self._kept_names, pa.null()))
-        for file in self.files:
-            rows = iter(tqdm(self._rows(file), "Checking", unit=" rows", leave=False, delay=1))
-            while some := list(islice(rows, _ROWS_PER_TYPE_CHECK)):
-                self._count(some, summary)
-                declared = column_types(file, self._columns, self._request.reading) or []
-                for place, (name, so_far) in enumerate(summary.kept.items(), 1):
-                    values = [row.values[place] for row in some]
-                    found = declared[place] if place < len(declared) else _type_of(values)
-                    summary.kept[name] = _common_type(so_far, found)
+    def check_unchanged(self, fingerprint: str) -> None:
+        if not all(file.path.exists() for file in self._files) or self.fingerprint() != fingerprint:
+            raise _input_changed()
+
+    def summary(self, rows_done: int, faults_listed: int | None) -> InputSummary:
+        """Reads every row, and names the bad ones: the first `faults_listed`, or all of them."""
+        summary, digest = InputSummary(), hashlib.sha256()
+        types = [ColumnType() for _ in self._kept_names]
+
+        def checked_rows() -> Iterator[Row]:
+            rows = (row for file in self._files for row in self._noting_types(file, types))
+            for row in tqdm(rows, "Checking", unit=" rows", leave=False, delay=1):
+                summary.rows += 1
+                summary.cost += _cost(row)
+                digest.update(_content(row))
+                if row.fault:
+                    summary.faults += 1
+                    if faults_listed is None or summary.faults <= faults_listed:
+                        report_bad_row(row.fault, self._request.on_error)
+                yield row
+
+        rows = checked_rows()
+        summary.cost_done = sum(map(_cost, islice(rows, rows_done)))
+        for block in self._in_blocks(rows):
+            numbers = range(rows_done, rows_done := rows_done + len(block))
+            summary.blocks_left[numbers] = _digest(block)
+        summary.kept = {name: t.result() for name, t in zip(self._kept_names, types, strict=True)}
+        summary.digest = digest.hexdigest()
         return summary
 
-    def blocks(self, cost: int, first_row: int = 0) -> Iterator[RowBlock]:
-        """The same rows always travel together, so a resumed job repeats an unbroken one."""
-        rows = (row for file in self.files for row in self._rows(file))
-        block = RowBlock(first_row)
-        for row in islice(rows, first_row, None):
-            block.texts.append(row.values[0])
-            block.tokens.append(row.tokens)
-            block.kept.append(row.values[1:])
-            block.errors.append(row.fault)
-            block.cost += len(row.values[0]) + _ROW_COST
-            if block.cost >= cost:
+    def blocks(self, summary: InputSummary) -> Iterator[RowBlock]:
+        """The same rows always share a block, so a resumed job repeats an unbroken one exactly."""
+        first_row = next((numbers.start for numbers in summary.blocks_left), 0)
+        rows = islice((row for file in self._files for row in self._rows(file)), first_row, None)
+        for numbers, digest in summary.blocks_left.items():
+            try:
+                block = list(islice(rows, len(numbers)))
+            except FileError as error:  # the first reading had none
+                raise _input_changed() from error
+            if _digest(block) != digest:
+                raise _input_changed()
+            texts, *kept = map(list, zip(*(row.values for row in block), strict=True))
+            tokens, errors = [row.tokens for row in block], [row.fault for row in block]
+            yield RowBlock(numbers, texts, tokens, [*kept], errors, sum(map(_cost, block)))
+
+    def _in_blocks(self, rows: Iterable[Row]) -> Iterator[list[Row]]:
+        block, cost = list[Row](), 0
+        for row in rows:
+            block.append(row)
+            if (cost := cost + _cost(row)) >= self._block_cost:
                 yield block
-                block = RowBlock(block.first_row + len(block.texts))
-        if block.texts:
+                block, cost = [], 0
+        if block:
             yield block
 
-    def _count(self, rows: list[Row], summary: InputSummary) -> None:
-        summary.rows += len(rows)
-        summary.cost += sum(len(row.values[0]) + _ROW_COST for row in rows)
-        for fault in (row.fault for row in rows if row.fault):
-            if self._request.on_error == "stop":
-                raise FileError(
-                    f"{fault.rstrip('.')}. With --on-error skip, such a row stays empty."
-                )
-            if (faults := summary.faults + 1) <= _FAULTS_LISTED or self._request.format in (
-                "npy",
-                "hdf5",
-            ):
-                logger.warning("%s", fault)
-            summary.faults = faults
+    def _noting_types(self, file: InputFile, types: list[ColumnType]) -> Iterator[Row]:
+        rows = self._rows(file)
+        some = list(islice(rows, _ROWS_PER_TYPE_CHECK))
+        declared = column_types(file.path, self._columns, self._request.reading) if some else None
+        while some:
+            for place, type_ in enumerate(types, 1):
+                stated = declared[place] if declared and place < len(declared) else None
+                type_.update([row.values[place] for row in some], stated)
+            yield from some
+            some = list(islice(rows, _ROWS_PER_TYPE_CHECK))
 
-    def _rows(self, file: Path) -> Iterator[Row]:
-        shown = "standard input" if self._request.input == STANDARD_INPUT else _printable(str(file))
+    def _rows(self, file: InputFile) -> Iterator[Row]:
         origin = [self._name_within(file)] * self._is_folder
-        for row in read_rows(file, self._columns, self._request.reading):
-            value, *kept = row.values
-            text, fault = as_text(value), row.fault
-            if isinstance(value, list | dict | bytes):
-                fault = f"its text is a {type(value).__name__}, not a string"
-            elif len(text) > LONGEST_TEXT:
-                fault = f"its text is longer than the limit of {LONGEST_TEXT:,} characters"
-            if fault:
-                yield Row(row.line, ["", *kept, *origin], f"{shown}, line {row.line}: {fault}")
-            else:
-                yield Row(row.line, [text, *kept, *origin], None, row.tokens)
+        for row in file.rows(self._columns, self._request.reading, self._longest):
+            row.values.extend(origin)
+            yield row
 
-    def _name_within(self, file: Path) -> str:
-        return _printable(file.relative_to(self._root).as_posix())
+    def _name_within(self, file: InputFile) -> str:
+        root = self._request.input if self._is_folder else file.path
+        return printable(file.path.relative_to(root).as_posix())
 
 
-def _printable(name: str) -> str:
-    return name.encode(errors="surrogateescape").decode(errors="replace")
+def _cost(row: Row) -> int:
+    return len(row.values[0]) + _ROW_COST
 
 
-def _type_of(values: list[Any]) -> pa.DataType:
-    """Text for what no one type holds unchanged: mixed kinds, JSON objects, huge integers."""
-    kinds = {type(value) for value in values if value is not None}
-    if any(map(_holds_object, values)) or (len(kinds) > 1 and kinds != {int, float}):
-        return pa.string()
-    try:
-        return pa.array(values).type
-    except (pa.ArrowException, OverflowError):
-        return pa.string()
+_as_json = json.JSONEncoder(default=as_string).encode
 
 
-def _holds_object(value: Any) -> bool:
-    return isinstance(value, dict) or (isinstance(value, list) and any(map(_holds_object, value)))
+def _content(row: Row) -> bytes:
+    """A fault's wording is left out, since it holds the path as the user typed it."""
+    return _as_json([row.values, row.tokens, bool(row.fault)]).encode()
 
 
-def _common_type(one: pa.DataType, other: pa.DataType) -> pa.DataType:
-    try:
-        schemas = [pa.schema({"value": type_}) for type_ in (one, other)]
-        return pa.unify_schemas(schemas, promote_options="permissive").types[0]
-    except pa.ArrowException:
-        return pa.string()
+def _digest(rows: list[Row]) -> bytes:
+    return hashlib.sha256(b"".join(map(_content, rows))).digest()
+
+
+def _input_changed() -> JobError:
+    return JobError(
+        "the input changed while the job ran. Restore it and pass --resume, "
+        "or pass --overwrite to start again."
+    )

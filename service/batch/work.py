@@ -1,44 +1,52 @@
-"""One block of rows to its vectors. Both engines do this."""
+"""What a job computes for each block of rows. The job and its engines know only this interface."""
 
-from dataclasses import replace
-from itertools import groupby
+from abc import ABC, abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, Self
 
-from koelmo.formats.outputs.layout import Chunk
-from koelmo.model import Embedder, Embedding
-from koelmo.model.folder import Manifest
-from koelmo.service.batch.request import Request
+import pyarrow as pa
+
+from koelmo.formats.outputs.layout import Chunk, VectorShape
+from koelmo.model.runtime.device import DeviceChoice
+from koelmo.service.batch.request import OutputFormat, Request
 from koelmo.service.batch.source import RowBlock
 
-_MAX_CHARACTERS = 32_000
-_WEIGHTS_AT_FULL_SIZE = 256 * 256  # width times hidden
+BLOCK_COST = 32_000  # in characters: what a slow CPU embeds with the bundled model in a second
 
 
-def block_cost(manifest: Manifest) -> int:
-    """In characters: what a slow CPU embeds in about a second."""
-    size = manifest.network.width * manifest.network.hidden
-    return int(_MAX_CHARACTERS * min(1, 2 * _WEIGHTS_AT_FULL_SIZE / size))
+class Work(ABC):
+    activity: ClassVar[str]  # the progress bar's label
+    advice_to_shrink_output: ClassVar[str] = ""
 
+    block_cost: int = BLOCK_COST
+    can_use_gpu: bool = True
+    drops_rows: bool = False
+    vectors: VectorShape | None = None  # if the output has any
 
-def embedded(block: RowBlock, embedder: Embedder, request: Request) -> Chunk:
-    kept = [list(column) for column in zip(*block.kept, strict=True)]
-    chunk = Chunk(block.first_row, block.texts, kept, block.errors, [], [], [])
-    options = vars(request.options)
-    if request.pooling:
-        pooled = embedder.embed_pooled(block.texts, pooling=request.pooling, **options)
-        return replace(chunk, vectors=list(pooled))
+    @abstractmethod
+    def output_format(self, request: Request) -> OutputFormat:
+        """Raises `JobError` if the request's output cannot hold this work."""
 
-    results: list[Embedding] = []
-    rows = zip(block.texts, block.tokens, strict=True)
-    for is_split, run in groupby(rows, lambda row: row[1] is not None):
-        texts, tokens = zip(*run, strict=True)
-        results += (
-            embedder.embed_tokens(tokens, **options)
-            if is_split
-            else embedder.embed(texts, **options)
-        )
-    return replace(
-        chunk,
-        tokens=[result.tokens for result in results],
-        offsets=[result.offsets for result in results],
-        vectors=[result.vectors for result in results],
-    )
+    @abstractmethod
+    def identity(self) -> dict[str, Any]:
+        """The ids of what computes the output. A job resumes only with the same ones."""
+
+    @abstractmethod
+    def options(self) -> dict[str, Any]:
+        """The settings that shape the output. A job resumes only with the same ones."""
+
+    @abstractmethod
+    def kept_name(self, name: str) -> str:
+        """The output's name for a column that is kept from the input."""
+
+    def result_columns(self) -> dict[str, pa.DataType]:
+        """The columns that this work adds, other than vectors."""
+        return {}
+
+    @abstractmethod
+    def start(self, device: DeviceChoice, threads: int | None) -> Callable[[RowBlock], Chunk]:
+        """Loads the model, and returns the function that computes a block."""
+
+    def portable(self) -> Self:
+        """This work in a form that runs on another machine once it is pickled."""
+        return self

@@ -1,12 +1,38 @@
+from pathlib import Path
+
 import pytest
 
+from koelmo.service.batch.job import run_job
+from koelmo.service.batch.predictions import PredictionWork
+from koelmo.service.batch.request import Request
+from koelmo.service.batch.work import Work
 from tests.running import koelmo
 from tests.samples import write_lines
-from tests.service.batch.helpers import LINES
+from tests.service.batch.helpers import LINES, LengthTask
 
 
 @pytest.fixture
-def embed(tiny, tmp_path, monkeypatch, device):
+def folder(tmp_path, monkeypatch):
+    """The current folder, which holds `in.txt`."""
     monkeypatch.chdir(tmp_path)
     write_lines(tmp_path / "in.txt", LINES)
+    return tmp_path
+
+
+@pytest.fixture
+def embed(tiny, folder, device):
     return lambda *arguments: koelmo("embed", *arguments, "--model", tiny, "--device", device)
+
+
+@pytest.fixture
+def predict(folder):
+    def run(source, output, task=None, min_confidence=0.0, only=(), **more):
+        work = PredictionWork(task or LengthTask(), min_confidence, only)
+        return run_job(Request(Path(source), Path(output), **more), work)
+
+    return run
+
+
+@pytest.fixture
+def small_blocks(monkeypatch):
+    monkeypatch.setattr(Work, "block_cost", 20)

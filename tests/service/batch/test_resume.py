@@ -1,13 +1,25 @@
 import json
+import os
+import shutil
+from pathlib import Path
 from unittest.mock import patch
 
 import numpy as np
 import pytest
 
-from koelmo.service.batch import job, work
+from koelmo.formats.outputs.layout import DATA
+from koelmo.service.batch.request import JobError
 from tests.running import disk_with_room_for, koelmo, start, wait_until
 from tests.samples import sentences, write_lines
-from tests.service.batch.helpers import LINES, OUTPUTS, content, rows_of
+from tests.service.batch.helpers import (
+    LINES,
+    OUTPUTS,
+    PREDICTION_OUTPUTS,
+    LengthTask,
+    content,
+    files_no_larger_than,
+    rows_of,
+)
 
 
 def on_a_disk_that_fills(writes, job):
@@ -32,8 +44,7 @@ def test_an_output_is_never_overwritten_unasked(embed, tmp_path):
 
 
 @pytest.mark.parametrize(("output", "flags"), OUTPUTS)
-def test_a_disk_that_fills_at_any_write_loses_nothing(embed, tmp_path, monkeypatch, output, flags):
-    monkeypatch.setattr(work, "_MAX_CHARACTERS", 20)
+def test_a_disk_that_fills_at_any_write_loses_nothing(embed, tmp_path, small_blocks, output, flags):
     embed("in.txt", f"whole-{output}", *flags)
     for writes in range(100):
         out = tmp_path / f"{writes}-{output}"
@@ -78,13 +89,174 @@ def test_a_killed_job_resumes_to_the_result_of_an_unbroken_one(
 
 def test_an_old_array_never_passes_for_the_job_that_replaces_it(embed, tmp_path):
     embed(write_lines(tmp_path / "old.txt", ["가"]), "out.npy", "--pooling", "mean")
-    write = job.write_atomically
+    replace = Path.replace
 
-    def then_killed(*arguments):
-        write(*arguments)
-        raise OSError
+    def killed_before_the_array(path, target):
+        if path.name == DATA:
+            raise OSError
+        return replace(path, target)
 
-    with patch.object(job, "write_atomically", then_killed), pytest.raises(SystemExit):
+    with patch.object(Path, "replace", killed_before_the_array), pytest.raises(SystemExit):
         embed("in.txt", "out.npy", "--pooling", "mean", "--overwrite")
+    assert not (tmp_path / "out.npy").exists()
     embed("in.txt", "out.npy", "--pooling", "mean", "--resume")
     assert len(np.load("out.npy")) == len(LINES)
+
+
+def failing_at_block(number, action=None):
+    """A task that is interrupted, or that runs `action`, when it reaches this block."""
+    blocks = iter(range(10**6))
+
+    def on_block():
+        if next(blocks) == number:
+            if action is None:
+                raise KeyboardInterrupt
+            action()
+
+    return LengthTask(on_block=on_block)
+
+
+def cut_off(predict, *arguments, **more):
+    with pytest.raises(KeyboardInterrupt):
+        predict(*arguments, failing_at_block(1), **more)
+
+
+@pytest.mark.parametrize("share", [0.1, 0.6, 0.999])
+@pytest.mark.parametrize(("output", "flags"), OUTPUTS)
+def test_a_write_that_the_system_refuses_is_one_line(
+    embed, folder, small_blocks, capsys, output, flags, share
+):
+    embed("in.txt", whole := folder / f"whole-{output}", *flags)
+    with (
+        pytest.raises(SystemExit, match=r"cannot be written: File too large\. .* --resume"),
+        files_no_larger_than(int(whole.stat().st_size * share)),
+    ):
+        embed("in.txt", output, *flags)
+    embed("in.txt", output, *flags, "--resume")
+    assert content(folder / output) == content(whole)
+
+
+@pytest.mark.filterwarnings("error::pytest.PytestUnraisableExceptionWarning")
+@pytest.mark.parametrize("output", PREDICTION_OUTPUTS)
+def test_predictions_survive_a_refused_write_of_any_size(predict, folder, capsys, output):
+    write_lines(folder / "in.txt", sentences(40))
+    predict("in.txt", whole := folder / f"whole-{output}")
+    for size in (500, 2000, 4000, 12_000, 25_000):
+        out = folder / f"{size}-{output}"
+        try:
+            with files_no_larger_than(size):
+                predict("in.txt", out)
+        except JobError as error:
+            assert "File too large" in str(error)  # noqa: PT017 - the larger sizes may be enough
+            assert not out.exists()
+        else:
+            assert size > 2000
+        predict("in.txt", out, resume=True)
+        assert content(out) == content(whole)
+
+
+@pytest.mark.parametrize("output", PREDICTION_OUTPUTS)
+def test_predictions_resume_only_with_the_same_task(predict, folder, small_blocks, output):
+    predict("in.txt", f"whole-{output}", only=["짧다"])
+    cut_off(predict, "in.txt", output, only=["짧다"])
+    for _ in ("unfinished", "finished"):
+        with pytest.raises(JobError, match="the task changed"):
+            predict("in.txt", output, LengthTask(fingerprint="other"), only=["짧다"], resume=True)
+        with pytest.raises(JobError, match="the min_confidence and the only changed"):
+            predict("in.txt", output, min_confidence=0.5, resume=True)
+        assert predict("in.txt", output, only=["짧다"], resume=True).rows_written in (3, None)
+        assert content(folder / output) == content(folder / f"whole-{output}")
+
+
+def test_embed_does_not_resume_predictions(predict, embed, small_blocks):
+    cut_off(predict, "in.txt", "out.parquet")
+    with pytest.raises(SystemExit, match="begun by another command"):
+        embed("in.txt", "out.parquet", "--resume")
+
+
+def test_a_record_beside_an_output_vouches_only_for_that_content(predict, folder):
+    predict("in.txt", "out.csv")
+    (folder / "out.csv").write_text("edited")
+    with pytest.raises(JobError, match="Pass --overwrite"):
+        predict("in.txt", "out.csv", resume=True)
+    (folder / "out.csv.json").write_text('["mine"]')
+    with pytest.raises(JobError, match="is not koelmo's"):
+        predict("in.txt", "out.csv", overwrite=True)
+    assert (folder / "out.csv.json").read_text() == '["mine"]'
+
+
+@pytest.mark.parametrize("edit", ["first row", "last row", "cut", "longer"])
+def test_an_input_edited_during_the_job_never_reaches_the_output(predict, folder, edit):
+    source = write_lines(folder / "in.txt", ["a" * 999] * 200)
+    original, times = source.read_bytes(), source.stat()
+    predict("in.txt", "whole.jsonl")
+
+    def edit_in_place():
+        with source.open("r+b") as file:
+            file.seek(
+                {"first row": 0, "last row": 199_500, "cut": 150_000, "longer": 200_000}[edit]
+            )
+            file.truncate() if edit == "cut" else file.write(b"b")
+        os.utime(source, ns=(times.st_atime_ns, times.st_mtime_ns))
+
+    with pytest.raises(JobError, match="the input changed"):
+        predict("in.txt", "out.jsonl", failing_at_block(0, edit_in_place))
+    assert not (folder / "out.jsonl").exists()
+    source.write_bytes(original)
+    predict("in.txt", "out.jsonl", resume=True)
+    assert content(folder / "out.jsonl") == content(folder / "whole.jsonl")
+
+
+def test_an_input_that_is_only_touched_has_not_changed(predict, folder, small_blocks):
+    outcome = predict("in.txt", "out.jsonl", failing_at_block(0, (folder / "in.txt").touch))
+    assert outcome.rows_written == len(LINES)
+
+
+@pytest.mark.parametrize("engine", ["local", "ray"])
+def test_a_damaged_model_leaves_no_unfinished_job(embed, tiny, folder, engine):
+    damaged = shutil.copytree(tiny, folder / "damaged", ignore=shutil.ignore_patterns("run"))
+    (damaged / "weights.safetensors").write_bytes(b"cut")
+    with pytest.raises(SystemExit, match="checksum"):
+        koelmo("embed", "in.txt", "out.parquet", "--model", damaged, "--engine", engine)
+    assert not list(folder.glob("out*"))
+    embed("in.txt", "out.parquet")
+    assert len(rows_of("out.parquet")) == len(LINES)
+
+
+def edit_journal(output, **changes):
+    path = Path(f"{output}.partial/journal.json")
+    path.write_text(json.dumps(json.loads(path.read_bytes()) | changes))
+
+
+@pytest.mark.parametrize(
+    "as_another_version_read_it",
+    [
+        {"rows_digest": "other"},
+        {"rows_digest": None, "cost": 1},  # the first release kept no digest
+        {"rows_digest": None, "rows": 100},
+    ],
+)
+def test_two_readings_of_an_input_are_never_mixed(
+    predict, small_blocks, as_another_version_read_it
+):
+    cut_off(predict, "in.txt", "out.csv")
+    edit_journal("out.csv", **as_another_version_read_it)
+    with pytest.raises(JobError, match="reads this input differently"):
+        predict("in.txt", "out.csv", resume=True)
+
+
+@pytest.mark.parametrize(
+    ("output", "flags"), [("out.npy", ["--pooling", "mean"]), ("out.parquet", ["--keep", "id"])]
+)
+def test_a_released_job_is_refused_if_later_rows_alter_its_header(
+    embed, folder, small_blocks, output, flags
+):
+    rows = ['{"id": 1, "text": "그는 어제 아침에 은행에 갔다"}'] * 4
+    write_lines(folder / "then.jsonl", rows)
+    write_lines(folder / "now.jsonl", [*rows, '{"id": "a", "text": "가"}'])
+    assert on_a_disk_that_fills(5, lambda: embed("then.jsonl", output, *flags))
+    assert on_a_disk_that_fills(2, lambda: embed("now.jsonl", f"now-{output}", *flags))
+    same_bytes = json.loads(Path(f"now-{output}.partial/journal.json").read_bytes())["job"]
+    edit_journal(output, job=same_bytes, rows_digest=None)
+    with pytest.raises(SystemExit, match="reads this input differently"):
+        embed("now.jsonl", output, *flags, "--resume")

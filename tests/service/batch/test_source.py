@@ -1,11 +1,15 @@
 import json
 import os
 import subprocess
+import sys
 
+import pyarrow as pa
+import pyarrow.parquet as pq
 import pytest
 
-from tests.running import KOELMO
+from tests.running import KOELMO, ROOT
 from tests.samples import conllu, write_lines
+from tests.service.batch.arrow_types import every_type
 from tests.service.batch.helpers import rows_of
 
 
@@ -54,3 +58,73 @@ def test_kept_json_that_no_column_type_holds_stays_whole(embed, tmp_path, output
     kept = [[row[name] for name in ("id", "more")] for row in rows_of(output)]
     read_back = [[json.loads(v) if isinstance(v, str) else v for v in row] for row in kept]
     assert read_back == [[row["id"], row["more"]] for row in given]
+
+
+KEEP_WITHOUT_PANDAS = """
+import sys
+from pathlib import Path
+
+class NoPandas:
+    def find_spec(self, name, *_):
+        if name == "pandas":
+            raise ModuleNotFoundError(name)
+
+sys.meta_path.insert(0, NoPandas())
+from koelmo.service.batch.job import run_job
+from koelmo.service.batch.predictions import PredictionWork
+from koelmo.service.batch.request import Request
+from tests.service.batch.helpers import PREDICTION_OUTPUTS, LengthTask
+
+folder, *keep = sys.argv[1:]
+for output in PREDICTION_OUTPUTS:
+    request = Request(Path(folder, "in.parquet"), Path(folder, output), keep=tuple(keep))
+    run_job(request, PredictionWork(LengthTask()))
+"""
+
+
+def test_any_arrow_type_is_kept_without_pandas(tmp_path):
+    pq.write_table(every_type(), tmp_path / "in.parquet")
+    given = pq.read_table(tmp_path / "in.parquet").drop_columns("text")
+    command = [sys.executable, "-c", KEEP_WITHOUT_PANDAS, tmp_path, *given.column_names]
+    subprocess.run(command, cwd=ROOT, check=True)
+    kept = pq.read_table(tmp_path / "out.parquet")
+    assert [name for name in given.column_names if not kept[name].equals(given[name])] == []
+    for output in ("out.jsonl", "out.csv", "out.xlsx"):
+        row = rows_of(tmp_path / output)[0]
+        assert row["time"] == "2023-11-14 22:13:20.123456789"
+        assert row["decimal"] == "1" * 40 + ".50"
+        assert str(row["unsigned"]) == str(2**64 - 1)
+
+
+def category(*values):
+    return pa.array(values, pa.dictionary(pa.int8(), pa.string()))
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "expected"),
+    [
+        (
+            pa.array([1], "timestamp[ms]"),
+            pa.array([1], "timestamp[ns]"),
+            pa.array([10**6, 1], "timestamp[ns]"),
+        ),
+        (pa.array([2**60 + 1]), pa.array([0.5]), pa.array([str(2**60 + 1), "0.5"])),
+        (pa.array([1], "duration[ns]"), pa.array(["가"]), pa.array(["1 ns", "가"])),
+        (
+            category(*map(str, range(100))),
+            category(*map(str, range(100, 200))),
+            pa.array(map(str, range(200))),
+        ),
+    ],
+    ids=["units of time", "a long id and a float", "unrelated types", "many categories"],
+)
+def test_a_column_whose_type_differs_between_files_loses_nothing(
+    predict, folder, first, second, expected
+):
+    (folder / "parts").mkdir()
+    for name, ids in (("a", first), ("b", second)):
+        pq.write_table(
+            pa.table({"text": ["가" * 200] * len(ids), "id": ids}), f"parts/{name}.parquet"
+        )
+    predict("parts", "out.parquet", keep=("id",))
+    assert pq.read_table("out.parquet")["id"].to_pylist() == expected.to_pylist()

@@ -1,0 +1,106 @@
+"""The batch job's flags and closing line, shared by `embed` and every `predict` command."""
+
+import functools
+import inspect
+from collections.abc import Callable
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, Any, Literal
+
+import typer
+from typer import Argument, Option
+
+from koelmo.cli import flags
+from koelmo.formats.rows import Reading
+from koelmo.service.batch import request
+
+if TYPE_CHECKING:
+    from koelmo.service.batch.work import Work
+
+Input = Annotated[
+    Path,
+    Argument(
+        metavar="INPUT",
+        help="A file of texts or a table (txt, csv, tsv, jsonl, json, parquet, xlsx or conllu), "
+        "a folder of them, or - for standard input.",
+    ),
+]
+OnError = Annotated[
+    request.OnError,
+    Option(help="What a row that cannot be read does: stop the command, or count as empty."),
+]
+
+
+@dataclass(frozen=True)
+class JobFlags:
+    column: flags.Column = None
+    keep: Annotated[
+        list[str] | None,
+        Option(help="Columns to copy into the output. Write a,b or repeat the flag."),
+    ] = None
+    input_format: flags.Format = None
+    encoding: flags.Encoding = None
+    sheet: flags.Sheet = None
+    no_header: flags.NoHeader = False
+    on_error: OnError = "stop"
+    resume: Annotated[bool, Option("--resume", help="Continue a job that was cut off.")] = False
+    overwrite: flags.Overwrite = False
+    device: flags.Device = "auto"
+    threads: flags.Threads = None
+    engine: Annotated[
+        Literal["local", "ray"], Option(help="ray writes a folder of Parquet files.")
+    ] = "local"
+    ray_address: Annotated[
+        str | None, Option(help="A Ray cluster to join. By default, Ray starts on this machine.")
+    ] = None
+    actors: Annotated[
+        int | None, Option(min=1, help="The most models that Ray runs. By default, all that fit.")
+    ] = None
+
+    def as_request(self, source: Path, output: Path) -> request.Request:
+        if self.engine == "local" and (self.ray_address or self.actors):
+            raise typer.BadParameter("--ray-address and --actors need --engine ray")
+        keep = (name.strip() for names in self.keep or [] for name in names.split(","))
+        cluster = request.Cluster(self.ray_address, self.actors)
+        return request.Request(
+            input=source,
+            output=output,
+            column=self.column,
+            keep=tuple(dict.fromkeys(keep)),
+            reading=Reading(self.input_format, self.encoding, not self.no_header, self.sheet),
+            on_error=self.on_error,
+            device=self.device,
+            threads=self.threads,
+            cluster=cluster if self.engine == "ray" else None,
+            resume=self.resume,
+            overwrite=self.overwrite,
+        )
+
+
+def with_job_flags(command: Callable[..., None]) -> Callable[..., None]:
+    """Shows Typer each field of `JobFlags` as a flag, and passes them to the command as `job`."""
+    own = dict(inspect.signature(command).parameters)
+    shared = inspect.signature(JobFlags).parameters
+    del own["job"]
+
+    @functools.wraps(command)
+    def expanded(**given: Any) -> None:
+        job = JobFlags(**{name: given.pop(name) for name in shared})
+        command(**given, job=job)
+
+    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own.values(), *shared.values())]
+    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
+    return expanded
+
+
+def run_and_report(job: request.Request, work: "Work") -> None:
+    from koelmo.service.batch.job import run_job
+
+    outcome = run_job(job, work)
+    if not work.drops_rows:
+        unread = f", of which {outcome.faults:,} could not be read and are empty"
+        print(f"Wrote {outcome.rows:,} rows to {job.output}{unread if outcome.faults else ''}")
+    elif outcome.rows_written is not None:
+        unread = f"; {outcome.faults:,} could not be read" if outcome.faults else ""
+        print(f"Wrote {outcome.rows_written:,} of {outcome.rows:,} rows to {job.output}{unread}")

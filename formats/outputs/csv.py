@@ -1,0 +1,45 @@
+"""CSV that Excel opens with Korean intact, and in which no cell runs as a formula."""
+
+import codecs
+import csv
+import io
+import re
+import unicodedata
+from collections.abc import Iterable
+from typing import Any
+
+from koelmo.formats.outputs.cells import cell_rows, header
+from koelmo.formats.outputs.columns import as_string
+from koelmo.formats.outputs.layout import DATA, Chunk, Writer
+
+_FORMULA_SIGNS = ("=", "+", "-", "@")
+_SIGNED_NUMBER = re.compile(r"[+-](\d[\d,]*(\.\d*)?|\.\d+)([eE][+-]?\d+)?%?", re.ASCII)
+
+
+class CsvWriter(Writer):
+    def restore(self, sizes: dict[str, int]) -> None:
+        super().restore(sizes)
+        if not self.sizes()[DATA]:
+            # Without the byte order mark, Excel reads the file in the system's code page.
+            self._add(DATA, codecs.BOM_UTF8 + _encoded([header(self.layout)]))
+
+    def append(self, chunk: Chunk) -> None:
+        self._add(DATA, _encoded(cell_rows(chunk, self.layout)))
+
+
+def _encoded(rows: Iterable[list[Any]]) -> bytes:
+    lines = io.StringIO()
+    csv.writer(lines).writerows(map(_field, row) for row in rows)
+    return lines.getvalue().encode()
+
+
+def _field(value: Any) -> str:
+    text = as_string(value) or ""
+    return f"'{text}" if _would_run(text) else text
+
+
+def _would_run(text: str) -> bool:
+    """Spreadsheets may skip leading white space, and accept full-width signs such as ＝."""
+    text = text.strip()
+    has_sign = unicodedata.normalize("NFKC", text[:1]) in _FORMULA_SIGNS
+    return has_sign and len(text) > 1 and not _SIGNED_NUMBER.fullmatch(text)

@@ -1,0 +1,148 @@
+"""An Excel workbook. A zip file cannot be resumed, so rows wait as JSON lines until the end."""
+
+import logging
+import math
+import os
+import tempfile
+from collections.abc import Iterator
+from datetime import date, datetime
+from decimal import Decimal
+from pathlib import Path
+from typing import Any
+
+import orjson
+from xlsxwriter import Workbook
+from xlsxwriter.exceptions import FileCreateError
+
+from koelmo.formats.errors import FileError
+from koelmo.formats.outputs.cells import cell_rows, header
+from koelmo.formats.outputs.columns import as_string
+from koelmo.formats.outputs.layout import DATA, Chunk, Writer
+
+logger = logging.getLogger(__name__)
+
+# Excel's own limits.
+_MAX_ROWS = 1_048_575  # below the header
+_MAX_COLUMNS = 16_384
+_MAX_CELL_LENGTH = 32_767  # in UTF-16 code units
+_MAX_DIGITS = 15
+_FIRST_DATE = "1900-03-01"  # Excel's calendar is wrong before this
+
+_WORKBOOK = "workbook"
+# Excel would show an integer of 12 digits or more as 1.23E+11 in its General format.
+_NUMBER_FORMATS = {"text": "@", "integer": "0", "date": "yyyy-mm-dd", "time": "yyyy-mm-dd hh:mm:ss"}
+
+# A text is a list of pieces that each fit a cell. A date is {"date" or "time": its ISO form}.
+Cell = list[str] | dict[str, str] | bool | int | float | None
+
+
+class XlsxWriter(Writer):
+    def restore(self, sizes: dict[str, int]) -> None:
+        check_size(columns=len(header(self.layout)))
+        super().restore(sizes)
+
+    def append(self, chunk: Chunk) -> None:
+        rows = (list(map(_as_cell, row)) for row in cell_rows(chunk, self.layout))
+        self._add(DATA, b"".join(orjson.dumps(row) + b"\n" for row in rows))
+
+    def finish(self) -> Path:
+        path = self.folder / _WORKBOOK
+        with tempfile.TemporaryDirectory(dir=self.folder) as scratch:
+            options = {"constant_memory": True, "tmpdir": scratch, "use_zip64": True}
+            self._fill(workbook := Workbook(path, options))
+            try:
+                workbook.close()
+            except FileCreateError as error:
+                raise error.args[0] from None  # the OSError that it wraps
+        with path.open("r+b") as file:
+            os.fsync(file.fileno())
+        return path
+
+    def _fill(self, workbook: Workbook) -> None:
+        formats = {k: workbook.add_format({"num_format": v}) for k, v in _NUMBER_FORMATS.items()}
+        widths, sheet = self._columns_needed(), workbook.add_worksheet()
+        sheet.freeze_panes(1, 0)
+        headings = [
+            f"{name} ({piece + 1})" if piece else name
+            for name, width in zip(header(self.layout), widths, strict=True)
+            for piece in range(width)
+        ]
+        sheet.set_column(1, len(headings) - 1, 20)  # a date in a narrower column shows as ####
+        for column, heading in enumerate(headings):
+            sheet.write_string(0, column, heading, formats["text"])
+        for row, cells in enumerate(self._stored_rows(), 1):
+            column = 0
+            for cell, width in zip(cells, widths, strict=True):
+                _write_cell(sheet, row, column, cell, formats)
+                column += width
+
+    def _columns_needed(self) -> list[int]:
+        """For each of the layout's columns: a text too long for one cell continues to its right."""
+        names = header(self.layout)
+        widths, rows = [1] * len(names), 0
+        for cells in self._stored_rows():
+            rows += 1
+            for place, cell in enumerate(cells):
+                if isinstance(cell, list):
+                    widths[place] = max(widths[place], len(cell))
+        check_size(rows, sum(widths))
+        for name in (name for name, width in zip(names, widths, strict=True) if width > 1):
+            logger.warning(
+                "Some values of %r are too long for one cell, and continue in %r and on.",
+                name,
+                f"{name} (2)",
+            )
+        return widths
+
+    def _stored_rows(self) -> Iterator[list[Cell]]:
+        with (self.folder / DATA).open("rb") as lines:
+            yield from map(orjson.loads, lines)
+
+
+def check_size(rows: int = 0, columns: int = 0) -> None:
+    if rows > _MAX_ROWS or columns > _MAX_COLUMNS:
+        raise FileError(
+            f"the output is too large for a sheet, which holds {_MAX_ROWS:,} rows of "
+            f"{_MAX_COLUMNS:,} columns. Write CSV or Parquet."
+        )
+
+
+def _as_cell(value: Any) -> Cell:
+    """Whatever Excel would round or misread as a number or a date is stored as text."""
+    if value is None or isinstance(value, bool):
+        return value
+    if isinstance(value, int) and abs(value) < 10**_MAX_DIGITS:
+        return value
+    if isinstance(value, float) and math.isfinite(value):
+        return value
+    if isinstance(value, Decimal) and len(value.as_tuple().digits) <= _MAX_DIGITS:
+        return float(value)
+    if isinstance(value, date) and value.isoformat() >= _FIRST_DATE:
+        if not isinstance(value, datetime):
+            return {"date": value.isoformat()}
+        if not value.tzinfo and not value.microsecond:
+            return {"time": value.isoformat()}
+    return _pieces(as_string(value) or "")
+
+
+def _pieces(text: str) -> list[str]:
+    if len(text.encode("utf-16-le")) <= 2 * _MAX_CELL_LENGTH:
+        return [text] if text else []
+    step = _MAX_CELL_LENGTH // 2  # a character takes two code units at most
+    return [text[start : start + step] for start in range(0, len(text), step)]
+
+
+def _write_cell(sheet: Any, row: int, column: int, cell: Cell, formats: dict[str, Any]) -> None:
+    match cell:
+        case list():
+            for place, piece in enumerate(cell, column):
+                sheet.write_string(row, place, piece, formats["text"])
+        case dict():
+            [(kind, written)] = cell.items()
+            sheet.write_datetime(row, column, datetime.fromisoformat(written), formats[kind])
+        case bool():
+            sheet.write_boolean(row, column, cell)
+        case int():
+            sheet.write_number(row, column, cell, formats["integer"])
+        case float():
+            sheet.write_number(row, column, cell)

@@ -1,0 +1,85 @@
+import json
+import subprocess
+
+import pytest
+import typer
+
+from koelmo.downstream import SenseLabeller, Tagger, TextClassifier
+from koelmo.downstream.task import load_task
+from tests.running import koelmo, start
+from tests.samples import conllu, labelled, sentences, write_lines
+from tests.service.batch.helpers import PREDICTION_OUTPUTS, rows_of
+
+
+@pytest.fixture(scope="module")
+def tasks(tiny, tmp_path_factory):
+    """A folder with a saved task for each command."""
+    folder = tmp_path_factory.mktemp("tasks")
+    texts, labels = labelled(20)
+    TextClassifier(tiny).fit(texts, labels).save(folder / "classify")
+    SenseLabeller("은행", tiny).fit({"돈": texts[::2], "열매": texts[1::2]}).save(folder / "senses")
+    Tagger(tiny, epochs=1).fit(write_lines(folder / "a.conllu", conllu(10))).save(folder / "tag")
+    return folder
+
+
+@pytest.mark.parametrize("command", ["classify", "tag", "senses"])
+def test_every_kind_of_task_prints_and_writes_its_results(tasks, printed, new, tmp_path, command):
+    task, texts = load_task(tasks / command), new.read_text("utf-8").splitlines()
+    lines = printed(command, "predict", tasks / command, new)
+    expected = [
+        {"row": row, "text": text, **result, "model": task.model_id}
+        for row, (text, result) in enumerate(zip(texts, task.results(texts), strict=True))
+    ]
+    assert [list(json.loads(line).items()) for line in lines] == [[*e.items()] for e in expected]
+    for output in (tmp_path / name for name in PREDICTION_OUTPUTS):
+        report = printed(command, "predict", tasks / command, new, output)
+        assert report == [f"Wrote 3 rows to {output}"]
+        assert [row["text"] for row in rows_of(output)] == texts
+    assert rows_of(tmp_path / "out.parquet") == rows_of(tmp_path / "out.jsonl") == expected
+
+
+def test_min_confidence_and_only(tasks, printed, new, tmp_path):
+    def labels(*flags):
+        lines = printed("classify", "predict", tasks / "classify", new, *flags)
+        return {row["row"]: row["label"] for row in map(json.loads, lines)}
+
+    assert labels() == {0: None, 1: "money", 2: "nut"}
+    assert labels("--only", "nut") == {2: "nut"}
+    assert labels("--only", "nut", "--only", "money") == {1: "money", 2: "nut"}
+    assert labels("--min-confidence", 1) == {0: None, 1: None, 2: None}
+    out = tmp_path / "out.csv"
+    report = printed("classify", "predict", tasks / "classify", new, out, "--only", "nut")
+    assert report == [f"Wrote 1 of 3 rows to {out}"]
+
+
+def test_a_bad_row_is_found_before_the_first_line_is_printed(tasks, tmp_path, capsys):
+    source = write_lines(tmp_path / "in.csv", ["id,text", *["1,가나다라마바사"] * 5000, "1,2,3"])
+    with pytest.raises(SystemExit, match="line 5002"):
+        koelmo("classify", "predict", tasks / "classify", source)
+    assert not capsys.readouterr().out
+
+
+@pytest.mark.parametrize("flags", ["--resume", "--engine ray", "--min-confidence 80"])
+def test_flags_that_cannot_apply_are_refused(tasks, new, flags):
+    with pytest.raises(typer.BadParameter):
+        koelmo("classify", "predict", tasks / "classify", new, *flags.split())
+
+
+def test_a_damaged_task_leaves_no_unfinished_job(tasks, new, tmp_path):
+    load_task(tasks / "classify").save(damaged := tmp_path / "damaged")
+    (damaged / "arrays.safetensors").write_bytes(b"cut")
+    with pytest.raises(SystemExit, match="damaged"):
+        koelmo("classify", "predict", damaged, new, tmp_path / "out.csv")
+    koelmo("classify", "predict", tasks / "classify", new, tmp_path / "out.csv")
+    assert len(rows_of(tmp_path / "out.csv")) == 3
+
+
+@pytest.mark.slow
+def test_a_reader_that_leaves_ends_the_command_quietly(tasks, tmp_path):
+    source = write_lines(tmp_path / "in.txt", sentences(20_000))
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE}
+    arguments = ["classify", "predict", tasks / "classify", "-", "--device", "cpu"]
+    with source.open() as stdin, start(*arguments, stdin=stdin, **pipes) as process:
+        assert json.loads(process.stdout.readline())["row"] == 0
+        process.stdout.close()
+        assert (process.stderr.read(), process.wait()) == (b"", 141)
