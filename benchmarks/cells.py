@@ -24,7 +24,7 @@ SYMBOLS, WIDTH, STEPS, BATCH = 8, 32, 1000, 32
 
 
 def recall(cell: Cell, distance: int) -> float:
-    """How often one layer, trained to, names the symbol that it read `distance` steps ago."""
+    """Trains one layer to name the symbol from `distance` steps ago. Returns its accuracy."""
     torch.manual_seed(0)
     layer = RecurrentLayer(Recipe(width=WIDTH, hidden=WIDTH, cell=cell).network(pieces=1, terms=1))
     network = nn.Sequential(nn.Embedding(2 * SYMBOLS, WIDTH), layer, nn.Linear(WIDTH, SYMBOLS))
@@ -55,7 +55,7 @@ def plot_memory(path: Path) -> None:
     axes.axhline(100 / SYMBOLS, color="grey", linewidth=0.5, label="chance")
     axes.set(
         xscale="log",
-        xlabel="CharacterFeatures since the token",
+        xlabel="Steps since the symbol",
         ylabel="Recalled, %",
         ylim=(0, 105),
     )
@@ -68,7 +68,7 @@ def plot_memory(path: Path) -> None:
 def main() -> None:
     flags = parser(__doc__)
     flags.add_argument("prepared", type=Path, help="the --out folder of a base run")
-    flags.add_argument("--minutes", type=float, default=1.5, help="for each of the nine")
+    flags.add_argument("--minutes", type=float, default=1.5, help="training time per setting")
     flags.add_argument("--plot", type=Path, help="also run the memory task, and draw it here")
     given = flags.parse_args()
     homonyms, rows = Homonyms.read(homonym_file(given.data)), []

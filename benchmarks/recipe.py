@@ -1,4 +1,4 @@
-"""What each part of the recipe is worth: short runs on the same tokens, each without one part."""
+"""Ablations: short runs on the same tokens, each without one part of the recipe."""
 
 from argparse import Namespace
 from collections.abc import Iterator

@@ -1,4 +1,4 @@
-"""koelmo beside its peers, text in to vectors out: the same sentences and cores, in one run."""
+"""Times koelmo and other encoders from text to vectors, on the same sentences and cores."""
 
 import time
 from collections.abc import Callable
@@ -33,7 +33,7 @@ from koelmo.model.text.characters import PADDING, spell
 from koelmo.training.export.graph_builder import GraphBuilder
 
 BATCH_SIZES = (8, 16, 32, 64, 128)
-LONE_SENTENCES = 40
+LATENCY_SENTENCES = 40
 OURS, OURS_INT8, XLM, MINI = (
     "koelmo",
     "koelmo, int8",
@@ -51,7 +51,7 @@ def tuned(engine: peers.Engine, sample: list[str]) -> Embed:
 
 
 def useful_flops(config: NetworkConfig, embedder: Embedder, texts: list[str]) -> int:
-    """Matrix products alone: none for padding, and the encoder once for each distinct token."""
+    """Counts matrix products only, without padding, and the encoder once per distinct token."""
     tokens = [token.text for split in embedder.tokenize(texts) for token in split]
     cells = 2 * config.depth * 4 * config.hidden * (config.width + config.hidden)
     per_token = cells + 2 * config.width * config.word_dim
@@ -93,7 +93,7 @@ def plot(path: Path, rates: dict[str, list[float]], scores: dict[str, float]) ->
         axes.annotate(
             name.split(",")[0], (rate, score), (0, 8), textcoords="offset points", ha="center"
         )
-    axes.set(xscale="log", xlabel="Sentences a second", ylabel="Homonym score (50 is chance)")
+    axes.set(xscale="log", xlabel="Sentences per second", ylabel="Homonym score (50 is chance)")
     axes.margins(0.15, 0.2)
     axes.xaxis.set_major_formatter("{x:,.0f}")
     axes.figure.savefig(path, dpi=120)
@@ -107,8 +107,8 @@ def main() -> None:
     flags.add_argument("--plot", type=Path, help="also score homonyms, and draw them here")
     given = flags.parse_args()
     everything, folder = unseen_sentences(given.data), ModelFolder(given.model)
-    texts, lone = everything[: given.sentences], everything[-LONE_SENTENCES:]
-    sample = everything[-256 - LONE_SENTENCES : -LONE_SENTENCES]
+    texts, singles = everything[: given.sentences], everything[-LATENCY_SENTENCES:]
+    sample = everything[-256 - LATENCY_SENTENCES : -LATENCY_SENTENCES]
     embedder = Embedder.load(given.model, given.device)
     torch.set_num_threads(embedder.threads)
 
@@ -132,7 +132,7 @@ def main() -> None:
             time.sleep(0.5)  # the last engine's threads stop spinning
             rates[name].append(len(texts) / seconds(start(), texts))
             embed = start()
-            waits[name].append(1000 * median(seconds(embed, [text]) for text in lone))
+            waits[name].append(1000 * median(seconds(embed, [text]) for text in singles))
         shares.append(100 * flops * rates[OURS][-1] / len(texts) / peak)
 
     print(f"{embedder.model_id} on {embedder.device}, {embedder.threads} threads\n")
@@ -150,9 +150,9 @@ def main() -> None:
         ["Engine", "Sentences/s", "One sentence, ms", "koelmo's lead in rate", "in latency"], rows
     )
     if given.device == "cpu":
-        print(f"Useful work: {spread(shares)}% of a matrix product's {peak / 1e9:.0f} GFLOP/s")
+        print(f"Inference: {spread(shares)}% of matrix-multiply speed ({peak / 1e9:.0f} GFLOP/s)")
     long, short = (seconds_per_token(embedder, everything, tokens) for tokens in (100_000, 10_000))
-    print(f"Time a token at 100,000 tokens against 10,000: {long / short:.2f}")
+    print(f"Time per token at 100,000 tokens against 10,000: {long / short:.2f}")
 
     homonyms, rounded = (
         Homonyms.read(homonym_file(given.data)),

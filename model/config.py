@@ -24,14 +24,14 @@ class JointConfig(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    other_side_weight: NonNegativeFloat  # of the right context in the forward half, and vice versa
+    other_side_weight: NonNegativeFloat  # the opposite direction's weight in each half
     attention_weight: NonNegativeFloat
     attention_sharpness: NonNegativeFloat  # multiplies a cosine before the exponential
-    same_word_cosine: float  # from here on a word is a repeat of the token, and gets no attention
+    same_word_cosine: float  # a word at least this similar is a repeat, and gets no attention
     cca_weight: NonNegativeFloat
     cca_decay_per_token: float = Field(gt=0, le=1)
     cca_quantisation_step: PositiveFloat  # between 4-bit levels, in standard deviations
-    identity_share: float = Field(ge=0, le=1)  # of the output's squared length
+    identity_share: float = Field(ge=0, le=1)  # a fraction of the output's squared length
     squared_length_per_width: PositiveFloat  # the output's length is sqrt(this * width)
     norm_smoothing: PositiveFloat  # added to a squared length before dividing by its root
 
@@ -61,19 +61,19 @@ class NetworkConfig(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid")
 
-    # Sizes. Each fixes the shape of a weight, so the weights' checksum covers them.
+    # Sizes. Each fixes the shape of a weight, so the weights' checksum covers them in the id.
     kind: Literal["koelmo"] = "koelmo"
     pieces: PositiveInt  # the tokenizer's vocabulary, and the rows of the word table
-    width: int = Field(ge=8, multiple_of=4)  # one direction's half of a vector
-    hidden: PositiveInt  # cells per recurrent layer
+    width: int = Field(ge=8, multiple_of=4)  # per direction; a token's vector has twice this
+    hidden: PositiveInt  # hidden units per recurrent layer
     depth: PositiveInt = 2  # recurrent layers per direction
     cell: Cell = "lstm"
-    symbol_dim: PositiveInt = 16
-    filters: PositiveInt  # of the character CNN
+    symbol_dim: PositiveInt = 16  # the embedding size of one jamo or byte
+    filters: PositiveInt  # in the character CNN
     filter_width: PositiveInt = 6
     highways: PositiveInt = 2
     reach: PositiveInt = 32  # how many tokens the joint layer sees on each side
-    frequent_pieces: PositiveInt = 4096  # those with a learnt output vector in the heads
+    frequent_pieces: PositiveInt = 4096  # how many pieces have a learnt output vector
     terms: PositiveInt  # rows of the CCA table
 
     # Settings. The weights do not show them, so they are hashed into the model's id themselves.

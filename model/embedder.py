@@ -1,4 +1,4 @@
-"""Text in, vectors out. The server, the batch job and the feature extractors come this way."""
+"""Text in, vectors out. The server, the batch job and the tasks all get their vectors here."""
 
 import os
 from collections.abc import Iterable, Sequence
@@ -23,7 +23,9 @@ _TEXTS_PER_CHUNK = 8192  # bounds the memory of pooling a very long list
 
 
 class Embedder:
-    """Stateless, and safe to share between threads. Make one with `Embedder.load()`.
+    """Turns texts into contextual vectors. Make one with `Embedder.load()`.
+
+    It is stateless, and safe to share between threads.
 
     The options of the `embed` methods:
 
@@ -89,12 +91,12 @@ class Embedder:
 
     @property
     def dim(self) -> int:
-        """With `merge="concat"`. Every other merge gives half of it."""
+        """The size of a vector with `merge="concat"`. Every other merge gives half of it."""
         return 2 * self._manifest.network.width
 
     @property
     def layers(self) -> int:
-        """How many there are, layer 0 included."""
+        """The number of layers, layer 0 included."""
         return self._manifest.network.top_layer + 1
 
     def tokenize(self, texts: Iterable[str]) -> list[list[Token]]:
@@ -156,21 +158,13 @@ class Embedder:
         unit: Unit = "token",
         normalize: bool = False,
     ) -> Floats:
-        """(texts, dim), or (texts, layers, dim) with `layer="all"`. An empty text gets zeros.
+        """One vector per text: (texts, dim), or (texts, layers, dim) with `layer="all"`.
 
-        `pooling` is "mean", "max", or "last" for each direction's final state.
+        `pooling` is "mean", "max", or "last" for each direction's final state. An empty text gets
+        zeros.
         """
-        check_choice("pooling", pooling, Pooling)
         options = Options(layer, merge, alpha, unit, normalize)
-        texts = checked_texts(texts)
-        *layers, _, dim = options.shape(self._manifest, 1)
-        pooled = np.zeros((len(texts), *layers, dim), np.float32)
-        for start in range(0, len(texts), _TEXTS_PER_CHUNK):
-            alignments = self._split(texts[start : start + _TEXTS_PER_CHUNK], unit)
-            vectors = run_in_batches(self._network, self._manifest, alignments, options, pooling)
-            for index, vector in vectors.items():
-                pooled[start + index] = vector
-        return options.scaled(pooled)
+        return embed_poolings(self, texts, [pooling], options)[:, 0]
 
     def _split(self, texts: Sequence[str], unit: Unit) -> list[Alignment]:
         split = zip(texts, map(self._network.tokenizer.split, texts), strict=True)
@@ -185,3 +179,23 @@ class Embedder:
                 shape = options.shape(self._manifest, len(aligned.offsets))
                 vectors[index] = np.zeros(shape, np.float32)
         return [Embedding(a.units(), a.offsets, vectors[i]) for i, a in enumerate(alignments)]
+
+
+def embed_poolings(
+    embedder: Embedder, texts: Iterable[str], poolings: Sequence[Pooling], options: Options
+) -> Floats:
+    """Several poolings of each text, from one run of the network. Not part of the public API.
+
+    Returns (texts, poolings, dim), or (texts, poolings, layers, dim) with `layer="all"`.
+    """
+    for pooling in poolings:
+        check_choice("pooling", pooling, Pooling)
+    texts, network, manifest = checked_texts(texts), embedder._network, embedder._manifest
+    *layers, _, dim = options.shape(manifest, 1)
+    pooled = np.zeros((len(texts), len(poolings), *layers, dim), np.float32)
+    for start in range(0, len(texts), _TEXTS_PER_CHUNK):
+        alignments = embedder._split(texts[start : start + _TEXTS_PER_CHUNK], options.unit)
+        vectors = run_in_batches(network, manifest, alignments, options, poolings)
+        for index, vector in vectors.items():
+            pooled[start + index] = vector
+    return options.scaled(pooled)

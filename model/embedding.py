@@ -1,4 +1,4 @@
-"""One text's result."""
+"""The result of embedding one text: its tokens, their offsets and their vectors."""
 
 from bisect import bisect_left, bisect_right
 from dataclasses import dataclass
@@ -9,7 +9,7 @@ from koelmo.model.arrays import Floats
 
 
 class Token(NamedTuple):
-    id: int  # 0 for a token outside the word table, which is read by its spelling alone
+    id: int  # 0 for a token outside the word table, which is encoded from its characters
     text: str
     start: int
     end: int

@@ -1,5 +1,5 @@
 class ModelError(ValueError):
-    """A model folder is missing, damaged, too new, or lacks what was asked of it."""
+    """A model folder is missing, damaged, too new, or lacks a feature that was asked for."""
 
 
 class DeviceError(RuntimeError):

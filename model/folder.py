@@ -135,7 +135,7 @@ class ModelFolder:
 
 
 class ModelCopy(ModelFolder):
-    """What embedding needs of a model, in memory. It outlives its folder, and can be pickled."""
+    """The files that embedding needs, held in memory. It outlives its folder and can be pickled."""
 
     def __init__(self, source: ModelFolder, weights: bytes | None = None) -> None:
         """`weights` replaces the source's with fine-tuned ones of the same layout."""

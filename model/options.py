@@ -54,13 +54,13 @@ class Options:
         )
 
     def shape(self, manifest: Manifest, rows: int) -> tuple[int, ...]:
-        """Of the vectors of `rows` tokens."""
+        """The shape of the result for a text of `rows` tokens."""
         layers = len(self.layer_weights(manifest))
         dim = manifest.network.width * (2 if self.merge == "concat" else 1)
         return (layers, rows, dim) if self.layer == "all" else (rows, dim)
 
     def mixed(self, layers: list[Halves], weights: list[float]) -> Halves:
-        """Each half as (time, batch, width), or (layers, time, batch, width) for "all"."""
+        """The weighted sum of the layers. For "all", the layers stacked on a new first axis."""
         if self.layer == "all":
             return {
                 direction: np.stack([layer[direction] for layer in layers])
@@ -76,7 +76,7 @@ class Options:
         }
 
     def merged(self, halves: Halves) -> Floats:
-        """Always a new array, so that no result keeps a whole batch alive."""
+        """Joins the directions into a new array, so that no result keeps a whole batch alive."""
         if len(halves) == 1:
             return halves[self.directions[0]].copy()
         forward, backward = halves["forward"], halves["backward"]
@@ -88,7 +88,7 @@ class Options:
         return alpha * forward + (1 - alpha) * backward
 
     def pooled(self, halves: Halves, pooling: Pooling) -> Floats:
-        """One text's (..., tokens, width) halves to its (..., dim) vector."""
+        """Pools one text's (..., tokens, width) halves into a (..., dim) vector."""
         if pooling == "max":
             largest: Floats = self.merged(halves).max(axis=-2)
             return largest
@@ -102,7 +102,7 @@ class Options:
         )
 
     def can_pool_first(self, pooling: Pooling, layers: int) -> bool:
-        """Whether pooling each half of each layer, and then mixing and merging, gives the same."""
+        """Whether pooling before the layers are mixed and merged gives the same result."""
         adds = (layers > 1 and self.layer != "all") or self.merge in ("sum", "mean", "weighted")
         return self.unit == "token" and not (pooling == "max" and adds)
 

@@ -1,2 +1,2 @@
 class TrainingError(RuntimeError):
-    """Training cannot start or go on. The message says why, and what to do."""
+    """Training cannot start or continue. The message says why, and what to do."""

@@ -1,4 +1,4 @@
-"""The folder that `--out` names: a model's files, and a run's own in `run/`."""
+"""The folder that `--out` names. It holds the model's files, and the run's state in `run/`."""
 
 import contextlib
 import re
@@ -25,7 +25,7 @@ def holds_run(out: Path) -> bool:
 
 
 def check_writable(out: Path, *, overwrite: bool) -> None:
-    """Refuses to replace a model unasked, and ever to write among files that are not ours."""
+    """Replacing a model needs `overwrite`. A folder with other files is always refused."""
     if out.exists() and not out.is_dir():
         raise TrainingError(f"{out} is a file. --out must name a folder.")
     if _model_files(out):
@@ -46,8 +46,8 @@ def write_model(
     card: str,
     check: Callable[[Path], None],
 ) -> None:
-    """`check` sees the model in a scratch folder first, so a bad one replaces nothing."""
-    # The config goes last: until it is there, the other files do not pass for a model.
+    """`check` runs on a temporary copy first, so a bad model never replaces a good one."""
+    # The config goes last: until it is there, the folder does not open as a model.
     contents = {**files, CARD: card.encode(), CONFIG: manifest.to_bytes()}
     with tempfile.TemporaryDirectory(prefix="koelmo-") as scratch:
         for name, content in contents.items():

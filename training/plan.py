@@ -16,8 +16,8 @@ from koelmo.training.recipe import PRESETS, Budget, Preset, Recipe
 
 logger = logging.getLogger(__name__)
 
-_FREE_WHEN_CONTINUING = {"batch_tokens", "learning_rate", "seed"}
-_CONTINUED_RATE_SHARE = 0.25
+_SETTINGS_ALLOWED_WITH_FROM = {"batch_tokens", "learning_rate", "seed"}
+_CONTINUED_LEARNING_RATE_FACTOR = 0.25
 
 
 @dataclass(frozen=True)
@@ -41,7 +41,7 @@ class Request:
 def new_plan(request: Request) -> tuple[History, list[Source]]:
     base = _recipe_to_continue(request) if request.start else PRESETS[request.preset or "base"]
     recipe = Recipe(**base.model_dump() | dict(request.settings))
-    sources = needed(_sources(request, recipe))
+    sources = require_sources(_sources(request, recipe))
     if recipe.lines_per_file:
         logger.info(
             "This preset reads the first %s lines of each file", f"{recipe.lines_per_file:,}"
@@ -64,14 +64,17 @@ def _recipe_to_continue(request: Request) -> Recipe:
         raise TrainingError(
             f"{request.start.path} has no language-model heads, so it cannot be trained"
         )
-    if fixed := sorted(set(request.settings) - _FREE_WHEN_CONTINUING) + ["preset"] * bool(
-        request.preset
-    ):
-        raise TrainingError(f"{_flags(fixed)} cannot be set with --from: the model decides")
+    fixed = sorted(set(request.settings) - _SETTINGS_ALLOWED_WITH_FROM)
+    if request.preset:
+        fixed.append("preset")
+    if fixed:
+        raise TrainingError(
+            f"{_flags(fixed)} cannot be set with --from, which keeps the model's own"
+        )
     history = History(**manifest.training)
     # A trained model needs smaller steps, or it forgets more than it learns.
-    share = 1.0 if history.started_from else _CONTINUED_RATE_SHARE
-    changes = {"learning_rate": history.recipe.learning_rate * share, "lines_per_file": None}
+    factor = 1.0 if history.started_from else _CONTINUED_LEARNING_RATE_FACTOR
+    changes = {"learning_rate": history.recipe.learning_rate * factor, "lines_per_file": None}
     return history.recipe.model_copy(update=changes)
 
 
@@ -90,21 +93,25 @@ def resumed_plan(
         raise TrainingError(f"cannot resume: the run was started with another {_flags(changed)}")
 
     sources = _sources(request, history.recipe)
-    now, then = [source.record() for source in sources], history.corpus
-    if not request.weights and len(now) == len(then):
+    current, stored_files = [source.record() for source in sources], history.corpus
+    if not request.weights and len(current) == len(stored_files):
         sources = [
-            replace(source, weight=old.weight) for source, old in zip(sources, then, strict=True)
+            replace(source, weight=old.weight)
+            for source, old in zip(sources, stored_files, strict=True)
         ]
-        now = [replace(new, weight=old.weight) for new, old in zip(now, then, strict=True)]
+        current = [
+            replace(new, weight=old.weight) for new, old in zip(current, stored_files, strict=True)
+        ]
     if sources and not under_way:
-        history.corpus = now
-    elif sources and now != then:
+        history.corpus = current
+    elif sources and current != stored_files:
         names = (
-            ", ".join(sorted({file.name for file in set(now) ^ set(then)})) or "the files' order"
+            ", ".join(sorted({file.name for file in set(current) ^ set(stored_files)}))
+            or "the files' order"
         )
         raise TrainingError(
             f"cannot resume: the corpus or its weights changed ({names}). "
-            "To go on with other text, export this run and train with --from."
+            "To continue with other text, export this run and train with --from."
         )
     history.budget = request.budget or history.budget
     return history, sources
@@ -118,7 +125,7 @@ def _sources(request: Request, recipe: Recipe) -> list[Source]:
     )
 
 
-def needed(sources: list[Source]) -> list[Source]:
+def require_sources(sources: list[Source]) -> list[Source]:
     if not sources:
         raise TrainingError("name the corpus: text files, or folders of them")
     return sources

@@ -38,9 +38,9 @@ class Recipe(BaseModel):
         same_word_cosine=0.99,
         cca_weight=0.4,
         cca_decay_per_token=0.9,
-        cca_quantisation_step=0.335,  # the least error for 16 even levels of a normal variable
+        cca_quantisation_step=0.335,  # optimal for 16 evenly spaced levels of a normal variable
         identity_share=0.5,
-        squared_length_per_width=0.5,  # like the other layers, so that a mix of them is even
+        squared_length_per_width=0.5,  # as long as the other layers, so that a mix is balanced
         norm_smoothing=0.01,
     )
 
@@ -104,7 +104,7 @@ PRESETS: dict[Preset, Recipe] = {
 
 
 class Budget(BaseModel):
-    """How long a run trains in all, over its restarts. It ends at the first limit it reaches."""
+    """A run's total length, resumes included. It ends at the first limit that it reaches."""
 
     model_config = ConfigDict(frozen=True, allow_inf_nan=False)
 
@@ -112,6 +112,7 @@ class Budget(BaseModel):
     minutes: PositiveFloat | None = None
 
     def spent(self, epochs: float, seconds: float) -> float:
+        """The fraction of the budget that is used up. The default budget is one epoch."""
         if self.epochs is None and self.minutes is None:
             return epochs
         return max(

@@ -30,7 +30,7 @@ from koelmo.training.out_folder import (
     check_writable,
     holds_run,
 )
-from koelmo.training.plan import Request, needed, new_plan, resumed_plan
+from koelmo.training.plan import Request, new_plan, require_sources, resumed_plan
 from koelmo.training.recipe import Recipe
 
 logger = logging.getLogger(__name__)
@@ -51,18 +51,18 @@ def train(request: Request, hardware: Hardware) -> Manifest | None:
         except OSError as error:
             raise TrainingError(
                 f"{error.filename or run} cannot be written: {error.strerror}. "
-                "The last checkpoint is whole, and --resume goes on from it."
+                "The last checkpoint is intact, and --resume continues from it."
             ) from error
 
 
 def _prepare(request: Request, held: ExitStack) -> None:
-    """Leaves a corpus and a checkpoint in the run's folder, and its lock in `held`."""
+    """Writes the corpus and the first checkpoint. The folder stays locked until `held` closes."""
     run = request.out / RUN
     resuming = request.resume and holds_run(request.out)
     state = None
     if (resuming or not request.overwrite) and (run / CHECKPOINT).exists():
         state = Checkpoint.load(run / CHECKPOINT)
-    # A run that stopped while reading its corpus, as on a bad file, has nothing to lose.
+    # A run that stopped while reading its corpus, on a bad file for example, can start again.
     under_way = is_written(run / CORPUS) or bool(state and state.history.progress.steps)
     if not resuming:
         if under_way and not request.overwrite:
@@ -86,13 +86,13 @@ def _prepare(request: Request, held: ExitStack) -> None:
     recipe = history.recipe
     tokenizer = state.tokenizer if state else _tokenizer(run, sources, recipe)
     if not is_written(run / CORPUS):
-        write_corpus(needed(sources), tokenizer, run / CORPUS)
+        write_corpus(require_sources(sources), tokenizer, run / CORPUS)
     corpus = Corpus(run / CORPUS, tokenizer)
     logger.info("Corpus: %s tokens", f"{len(corpus.train.codes):,}")
     if len(corpus.train.codes) < recipe.batch_tokens:
         logger.warning(
             "The corpus has fewer tokens than one batch (%s), so the model will learn little. "
-            "To teach a good model a little text, train with --from.",
+            "To adapt a trained model to a small corpus, use --from.",
             f"{recipe.batch_tokens:,}",
         )
     write_tags(corpus, recipe.tagged_tokens)
@@ -104,7 +104,7 @@ def _prepare(request: Request, held: ExitStack) -> None:
 def _tokenizer(run: Path, sources: list[Source], recipe: Recipe) -> Tokenizer:
     if not (is_written(run / CORPUS) and (run / TOKENIZER).exists()):
         logger.info("Learning the tokenizer")
-        lines = sample_lines(needed(sources), recipe.vocabulary_lines, recipe.seed)
+        lines = sample_lines(require_sources(sources), recipe.vocabulary_lines, recipe.seed)
         learnt = learn_tokenizer(lines, recipe.vocabulary, morphemes=recipe.morphemes)
         write_atomically(run / TOKENIZER, learnt.to_bytes())
     return Tokenizer.from_bytes((run / TOKENIZER).read_bytes())

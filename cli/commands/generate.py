@@ -15,9 +15,12 @@ from koelmo.model.text.validation import checked_texts
 
 def generate(
     prompt: Annotated[str, Argument(help="The text to continue.")],
-    tokens: Annotated[int, Option(min=1, max=10_000, help="The most to add.")] = 50,
+    tokens: Annotated[
+        int, Option(min=1, max=10_000, help="The maximum number of tokens to add.")
+    ] = 50,
     temperature: Annotated[
-        float, Option(min=0, max=10, help="0 takes the likeliest each time.")
+        float,
+        Option(min=0, max=10, help="The sampling temperature. 0 always picks the likeliest token."),
     ] = 0.8,
     seed: Annotated[int | None, Option(min=0, help="The same seed gives the same text.")] = None,
     model: flags.Model = None,

@@ -14,23 +14,30 @@ from koelmo.model.folder import ModelFolder
 from koelmo.training.recipe import Budget, Preset, Recipe
 
 ModelOut = Annotated[Path, Option(help="The model folder to write.")]
-Name = Annotated[str | None, Option(help="Starts the model's id. Left out, the folder's name.")]
+Name = Annotated[
+    str | None, Option(help="The first part of the model's id. Default: the folder's name.")
+]
 
 
 def train(
-    out: Annotated[Path, Option(help="The model folder to write. The run is kept in its run/.")],
+    out: Annotated[
+        Path, Option(help="The model folder to write. Checkpoints go in its run/ subfolder.")
+    ],
     corpus: Annotated[
         list[Path] | None,
         Argument(help=".txt, .txt.gz or .txt.xz files, folders of them, or tables."),
     ] = None,
     preset: Annotated[
-        Preset | None, Option(help="base (the default) is the bundled model's; tiny takes seconds.")
+        Preset | None,
+        Option(help="The model's size. base (the default) is the bundled one's; tiny is a trial."),
     ] = None,
     epochs: Annotated[
-        float | None, Option(help="In all, over restarts. 1 without --minutes.")
+        float | None,
+        Option(help="Total epochs, over all resumes. Default: 1, unless --minutes is given."),
     ] = None,
     minutes: Annotated[
-        float | None, Option(help="Of training in all, over restarts. Preparation is extra.")
+        float | None,
+        Option(help="Total training time, over all resumes. Preparing the corpus does not count."),
     ] = None,
     resume: Annotated[bool, Option("--resume", help="Continue the run in --out.")] = False,
     overwrite: flags.Overwrite = False,
@@ -40,27 +47,40 @@ def train(
     weight: Annotated[
         list[str] | None,
         Option(
-            metavar="PATTERN=N", help="Read files with such names N times an epoch. Repeatable."
+            metavar="PATTERN=N",
+            help="Read the files whose names match PATTERN N times per epoch. Repeatable.",
         ),
     ] = None,
     encoding: flags.Encoding = None,
     column: flags.Column = None,
     cell: Annotated[Cell | None, Option(help="The recurrent cell.")] = None,
     depth: Annotated[int | None, Option(help="Layers in each direction's stack.")] = None,
-    width: Annotated[int | None, Option(help="One direction's half of a vector.")] = None,
-    hidden: Annotated[int | None, Option(help="Cells in a layer.")] = None,
-    filters: Annotated[int | None, Option(help="Of the character CNN.")] = None,
-    vocabulary: Annotated[int | None, Option(help="The most pieces in the word table.")] = None,
-    batch_tokens: Annotated[int | None, Option(help="Tokens in a step.")] = None,
-    learning_rate: Annotated[float | None, Option(help="Adam's, at its peak.")] = None,
-    seed: Annotated[int | None, Option(help="Of the weights and the data's order.")] = None,
+    width: Annotated[
+        int | None, Option(help="Dimensions per direction. A token's vector has twice as many.")
+    ] = None,
+    hidden: Annotated[int | None, Option(help="Hidden units per recurrent layer.")] = None,
+    filters: Annotated[int | None, Option(help="Filters in the character CNN.")] = None,
+    vocabulary: Annotated[
+        int | None, Option(help="The largest vocabulary size, in pieces.")
+    ] = None,
+    batch_tokens: Annotated[int | None, Option(help="Tokens per batch, in each process.")] = None,
+    learning_rate: Annotated[float | None, Option(help="Adam's peak learning rate.")] = None,
+    seed: Annotated[
+        int | None,
+        Option(help="The random seed for the initial weights and the order of the data."),
+    ] = None,
     device: flags.Device = "auto",
     precision: Annotated[
-        Literal["auto", "float32", "mixed"], Option(help="auto: mixed where bfloat16 is fast.")
+        Literal["auto", "float32", "mixed"],
+        Option(help="auto uses mixed precision where the hardware is fast at it."),
     ] = "auto",
     threads: flags.Threads = None,
     checkpoint_seconds: Annotated[
-        float | None, Option(min=0, help="Between checkpoints. Left out, as often as is cheap.")
+        float | None,
+        Option(
+            min=0,
+            help="Seconds between checkpoints. By default, saving takes about 1% of the time.",
+        ),
     ] = None,
 ) -> None:
     """Train a model on your own text. Settings that are left out come from the preset."""
@@ -98,7 +118,7 @@ def _parse_weight(text: str) -> tuple[str, float]:
             return pattern, float(number)
     except ValueError:
         pass
-    raise typer.BadParameter(f"{text!r} is not like 'news*=3'", param_hint="--weight")
+    raise typer.BadParameter(f"{text!r} is not PATTERN=N, such as 'news*=3'", param_hint="--weight")
 
 
 def export(
@@ -106,11 +126,12 @@ def export(
     out: ModelOut,
     name: Name = None,
     notes: Annotated[
-        Path | None, Option(help="Markdown for the end of the model card: credits, a licence.")
+        Path | None,
+        Option(help="A Markdown file to add to the model card, such as credits and a licence."),
     ] = None,
     overwrite: flags.Overwrite = False,
 ) -> None:
-    """ScheduledBatch a checkpoint into a model folder, checked against torch."""
+    """Convert a checkpoint to a model folder, and check its vectors against torch."""
     from koelmo.training.export import exporter
 
     text = "\n".join(read_lines(notes)) if notes else ""
@@ -120,12 +141,12 @@ def export(
 
 def import_elmo(
     options: Annotated[Path, Argument(help="bilm-tf's options.json.")],
-    weights: Annotated[Path, Argument(help="Its weights.hdf5.")],
+    weights: Annotated[Path, Argument(help="bilm-tf's weights.hdf5.")],
     out: ModelOut,
     name: Name = None,
     overwrite: flags.Overwrite = False,
 ) -> None:
-    """ScheduledBatch original ELMo weights into a model folder."""
+    """Convert original ELMo weights to a model folder."""
     from koelmo.training.elmo import importer
 
     manifest = importer.import_elmo(options, weights, out, name=name, overwrite=overwrite)

@@ -27,14 +27,14 @@ class Gates:
     def along(self, text: str, layer: int) -> dict[Direction, Floats]:
         """Each direction's (gates, tokens, cells) in the text's order. `layer` counts from 1."""
         tokens = tokenizer_of(self._embedder).split(text)
-        below = layer_states(self._embedder, tokens, layer - 1)
+        inputs = layer_states(self._embedder, tokens, layer - 1)
         spaces = np.array([0, *tokens.starts_word[1:], 0], np.float32)[:, None]
         gates = {}
         for direction, crossed, order in zip(
             DIRECTIONS, (spaces[:-1], spaces[1:]), (1, -1), strict=True
         ):
             x = (
-                below[direction]
+                inputs[direction]
                 + (layer == 1) * crossed * self._weights[f"{direction}_stack.space"]
             )
             gates[direction] = self._run(f"{direction}_stack.layers.{layer - 1}.cell", x[::order])[
@@ -47,10 +47,10 @@ class Gates:
         from_input, from_state, *biases = (self._weights[f"{cell}.{name}_l0"] for name in names)
         state = memory = np.zeros(from_state.shape[1], np.float32)
         steps = []
-        for driven in x @ from_input.T + sum(biases):
-            i, f, candidate, o = np.split(driven + from_state @ state, 4)
-            f, i, o = opened = 0.5 + 0.5 * np.tanh(np.array([f, i, o]) / 2)  # the sigmoid
+        for projected_input in x @ from_input.T + sum(biases):
+            i, f, candidate, o = np.split(projected_input + from_state @ state, 4)
+            f, i, o = gates = 0.5 + 0.5 * np.tanh(np.array([f, i, o]) / 2)  # the sigmoid
             memory = f * memory + i * np.tanh(candidate)
             state = o * np.tanh(memory)
-            steps.append(opened)
+            steps.append(gates)
         return np.stack(steps, axis=1)

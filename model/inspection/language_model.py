@@ -44,7 +44,7 @@ class LanguageModel:
         self._is_not_word = np.array([not piece.isalpha() for piece in tokenizer.pieces])
 
     def surprisal(self, text: str) -> Floats:
-        """(2, tokens) in nats: of each token's neighbour, or the text's edge, in each direction."""
+        """(2, tokens): the negative log probability of the next token, in each direction."""
         tokens = self._tokenizer.split(text)
         ids = [EDGE_ID, *map(self._tokenizer.piece_id, tokens.spellings), EDGE_ID]
         result = np.zeros((2, len(ids) - 2), np.float32)
@@ -57,7 +57,7 @@ class LanguageModel:
         return result
 
     def substitutes(self, text: str, index: int, count: int) -> list[tuple[str, float]]:
-        """The likeliest pieces in place of the token at `index`, which is itself unseen."""
+        """The likeliest pieces in place of the token at `index`, which is masked."""
         tokens = self._tokenizer.split(text)
         is_word = tokens.spellings[index].isalpha()
         tokens.spellings[index] = RESERVED_PIECES[UNKNOWN_ID]
@@ -72,7 +72,7 @@ class LanguageModel:
                 )
         logits += _CLOZE_WEIGHT * self._cloze_similarity(tokens, index)
         logits[: len(RESERVED_PIECES)] = -np.inf
-        if is_word:  # a closing bracket fits before any particle, and shows nothing
+        if is_word:  # or a closing bracket, which fits before any particle, would win
             logits[self._is_not_word] = -np.inf
         probabilities = np.exp(_log_softmax(logits))
         likeliest = np.argsort(-probabilities)[:count]
@@ -104,13 +104,15 @@ class LanguageModel:
             yield " " * starts_word[-1] + spellings[-1]
 
     def _cloze_similarity(self, tokens: Tokens, index: int) -> Floats:
-        """Each piece's cosine with the joint layer's cloze guess, which knows the topic."""
+        """Each piece's cosine with the joint layer's cloze guess, which reflects the topic."""
         joint = layer_states(self._embedder, tokens, self._depth + 1)
         guess = (joint["forward"] + joint["backward"])[index, -self._vectors.shape[1] :]
-        fit: Floats = self._vectors @ guess
-        fit[: len(self._heads["adjustment"])] -= self._heads["adjustment"] @ guess
-        fit[list(map(self._tokenizer.piece_id, tokens.spellings))] = 0  # a copy says nothing
-        return fit / max(float(np.linalg.norm(guess)), 1e-12)
+        scores: Floats = self._vectors @ guess
+        scores[: len(self._heads["adjustment"])] -= self._heads["adjustment"] @ guess
+        scores[list(map(self._tokenizer.piece_id, tokens.spellings))] = (
+            0  # skips the text's own words
+        )
+        return scores / max(float(np.linalg.norm(guess)), 1e-12)
 
     def _query(self, name: str, states: Floats) -> Floats:
         query: Floats = (

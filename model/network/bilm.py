@@ -19,14 +19,14 @@ _SPACE_DROPOUT = 0.1
 
 @dataclass(frozen=True)
 class States:
-    """What the network computes below its output. Time runs in the text's order in all of them."""
+    """The network's intermediate values. In all of them, time runs in the text's order."""
 
     distinct: Tensor  # (distinct spellings, width): the token encoder's output
-    tokens: Tensor  # (time, batch, width): the same vectors in their places, which is layer 0
+    tokens: Tensor  # (time, batch, width): layer 0, which is `distinct` gathered per token
     forward: list[Tensor]  # (time, batch, width) for each layer of the stack
     backward: list[Tensor]
     left: Tensor  # (time, batch, word_dim): the cloze guess from the tokens before
-    right: Tensor  # and from the tokens after
+    right: Tensor  # (time, batch, word_dim): the cloze guess from the tokens after
 
 
 class BiLM(nn.Module):
@@ -56,7 +56,7 @@ class BiLM(nn.Module):
 
     def states(self, inputs: Inputs) -> States:
         words = self.encoder.words(inputs.piece_ids)
-        # Dropping a word vector teaches the character CNN to stand in, as it must for a new word.
+        # Word dropout teaches the character CNN to encode a token alone, as for an unknown word.
         distinct = self.encoder(
             inputs.symbols, words * self._dropout_mask(words[:, :1], _WORD_DROPOUT)
         )
@@ -65,9 +65,9 @@ class BiLM(nn.Module):
         kept = self._dropout_mask(mask, _TOKEN_DROPOUT) * mask
         spaced = self._dropout_mask(inputs.mask[:1], _SPACE_DROPOUT)  # some people type no spaces
 
-        read = tokens * kept
-        forward = self.forward_stack(read, inputs.space_before * spaced)
-        reversed_ = self.backward_stack(inputs.flip(read), inputs.flip(inputs.space_after * spaced))
+        x = tokens * kept
+        forward = self.forward_stack(x, inputs.space_before * spaced)
+        reversed_ = self.backward_stack(inputs.flip(x), inputs.flip(inputs.space_after * spaced))
         backward = [inputs.flip(layer) for layer in reversed_]
 
         weighted_words = (words * self.joint.sif_weight[inputs.piece_ids, None])[inputs.rows] * kept

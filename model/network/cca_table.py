@@ -28,7 +28,7 @@ class CcaTable(nn.Module):
         self.packed.copy_(self._pack(vectors))
 
     def forward(self, piece_ids: Tensor) -> Tensor:
-        """(time, batch) to (time, batch, cca_dim). The rows are those of `term_rows`."""
+        """(time, batch) to (time, batch, cca_dim). It picks the same rows as `term_rows`."""
         previous = functional.pad(piece_ids[:-1], (0, 0, 1, 0))
         paired = self._rows_of(previous * self.config.pieces + piece_ids)
         packed = self.packed[torch.where(paired > 0, paired, self._rows_of(piece_ids))]

@@ -31,7 +31,7 @@ class ByteEncoder(nn.Module):
             self.projection = nn.Linear(config.filters, config.width)
 
     def forward(self, symbols: Tensor) -> Tensor:
-        """(words, symbols) to (words, width). Filler is a symbol like any other."""
+        """(words, symbols) to (words, width). Padding has an embedding, like any symbol."""
         x = self.symbols(symbols).transpose(1, 2)
         x = torch.cat([convolution(x).amax(2) for convolution in self.convolutions], 1)
         result: Tensor = self.projection(self.highways(self.activation(x)))
@@ -41,7 +41,7 @@ class ByteEncoder(nn.Module):
 class ProjectedLSTM(nn.Module):
     """Its gates are in TensorFlow's order: input, candidate, forget, output."""
 
-    # The state after the boundary token, with which every text opens in this direction.
+    # The state after reading the sentence-boundary token. Every text starts from it.
     start_cell: Tensor
     start_output: Tensor
 

@@ -1,4 +1,4 @@
-"""The language model's output: from a stack's last state to the next token in its direction."""
+"""The language model's output layers, which predict the next token in each direction."""
 
 import torch
 from torch import Tensor, nn
@@ -12,7 +12,8 @@ EP EF EC ETN ETM XPN XSN XSV XSA XSM XR SF SP SSO SSC SE SO SW SL SH SN"""
 TAG_IDS = {name: number for number, name in enumerate(_KIWI_TAGS.split(), 1)}
 NO_TAG = 0
 TAG_COUNT = len(TAG_IDS) + 1
-ROLES = 4  # a token's own tag, and the tags of its word's first morpheme, stem and last morpheme
+# A token's own tag, and the tags of its word's first morpheme, stem and last morpheme.
+TAGS_PER_TOKEN = 4
 
 
 class Heads(nn.Module):
@@ -29,7 +30,7 @@ class Heads(nn.Module):
         self.backward_query = nn.Linear(config.width, config.word_dim)
         self.space_query = nn.Linear(config.width, config.word_dim)
         self.adjustment = nn.Parameter(torch.zeros(config.frequent_pieces, config.word_dim))
-        self.tags = nn.Linear(2 * config.width, ROLES * TAG_COUNT)
+        self.tags = nn.Linear(2 * config.width, TAGS_PER_TOKEN * TAG_COUNT)
         self.bias = nn.Parameter(torch.zeros(config.pieces))
 
     def vectors(self, piece_ids: Tensor, words: Tensor) -> Tensor:

@@ -43,7 +43,7 @@ class Inputs:
         starts_word: NDArray[np.bool_],
         lengths: NDArray[np.int64],
     ) -> Self:
-        """`rows` and `starts_word` hold all the texts end to end."""
+        """`rows` and `starts_word` hold all the texts, concatenated."""
         mask = np.arange(lengths.max())[:, None] < lengths
         padded_rows, space_before = np.zeros(mask.shape, np.int64), np.zeros(mask.shape, np.float32)
         padded_rows.T[mask.T] = rows

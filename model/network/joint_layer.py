@@ -1,6 +1,7 @@
 """The joint layer: the top layer, which reads both stacks and describes a token in its context.
 
-It adds up three views of the context, and sets the token's own identity beside them:
+It adds up three vectors of the context, and concatenates the sum with an identity vector, which
+depends on the token alone. The three are:
 
 1. A cloze guess at the token's word vector from its left side, and another from its right.
 2. Attention over nearby words, weighted by their cosine similarity to the token. The words most
@@ -21,7 +22,7 @@ from torch.nn import functional
 from koelmo.model.config import NetworkConfig
 from koelmo.model.network.cca_table import CcaTable
 
-# The weights file is hashed into a model's id, so its tensors keep the names they were released by.
+# The weights file is hashed into a model's id, so its tensors keep their released names.
 _STORED_NAMES = {
     "sif_weight": "salience",
     "cca_table.keys": "gist_table.keys",

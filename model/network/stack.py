@@ -1,4 +1,4 @@
-"""One direction of the language model. Each state has seen its own token and one side of it."""
+"""One direction of the language model. Each state has seen its token and all tokens on one side."""
 
 import torch
 from torch import Tensor, nn
@@ -22,7 +22,7 @@ class RecurrentLayer(nn.Module):
             self.projection = nn.Linear(config.hidden, config.width, bias=False)
         self.carry = nn.Parameter(torch.full((config.width,), 0.2))
         self.norm = nn.LayerNorm(config.width, config.layer_norm_epsilon)
-        if config.cell == "lstm":  # forget gates that start open at many time scales
+        if config.cell == "lstm":  # a spread of forget biases gives memories of many lengths
             with torch.no_grad():
                 forget_bias = self.cell.get_parameter("bias_ih_l0").view(4, -1)[1]
                 forget_bias.copy_(torch.linspace(-1, 2, config.hidden))
@@ -40,9 +40,10 @@ class Stack(nn.Module):
         self.layers = nn.ModuleList(RecurrentLayer(config) for _ in range(config.depth))
 
     def forward(self, tokens: Tensor, crossed_space: Tensor) -> list[Tensor]:
-        """(time, batch, width) and (time, batch), in this stack's reading order, to each layer.
+        """Returns each layer's states. Everything is in this stack's reading order.
 
-        `crossed_space` is 1 where the stack passed a space on its way to the token.
+        `tokens` is (time, batch, width). `crossed_space` is (time, batch), and 1 where a space
+        lies between the token and the one that the stack read before it.
         """
         x = tokens + crossed_space[..., None] * self.space
         states = []

@@ -22,7 +22,7 @@ class Highway(nn.Module):
 
 
 class TokenEncoder(nn.Module):
-    table: Tensor  # (pieces, word_dim) int8 skip-gram directions; zeros for an unknown piece
+    table: Tensor  # (pieces, word_dim) skip-gram vectors in int8; zeros for an unknown piece
 
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()

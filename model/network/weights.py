@@ -1,4 +1,4 @@
-"""A module's weights to and from a model folder."""
+"""Saves and loads a torch module's weights in the format of a model folder."""
 
 import safetensors.torch
 import torch
@@ -11,7 +11,7 @@ from koelmo.model.network.elmo import OriginalElmo
 
 
 def weight_bytes(module: nn.Module) -> bytes:
-    """float16 halves the size, but an imported model must stay exact. Readers use float32."""
+    """Stores float16, or float32 for imported ELMo weights. Both are loaded as float32."""
     stored = torch.float32 if isinstance(module, OriginalElmo) else torch.float16
     return safetensors.torch.save(
         {

@@ -2,6 +2,8 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from koelmo.model.arrays import Floats, Halves
 from koelmo.model.config import Pooling
 from koelmo.model.folder import Manifest
@@ -16,7 +18,7 @@ def run_in_batches(
     manifest: Manifest,
     alignments: Sequence[Alignment],
     options: Options,
-    pooling: Pooling | None = None,
+    poolings: Sequence[Pooling] = (),
 ) -> dict[int, Floats]:
     """Each text's vectors, by its index. Empty texts are left out."""
     weights = options.layer_weights(manifest)
@@ -24,13 +26,14 @@ def run_in_batches(
     batches = batches_by_length(lengths, network.batch_tokens)
     threads_per_batch = network.parallel_batches // max(len(batches), 1)
     results: dict[int, Floats] = {}
+    pooling = poolings[0] if len(poolings) == 1 else None
     pool_on_device = (
         pooling and network.pools_on_device and options.can_pool_first(pooling, len(weights))
     )
 
     def finish(halves: Halves) -> Floats:
-        if pooling:
-            return options.pooled(halves, pooling)
+        if poolings:
+            return np.array([options.pooled(halves, each) for each in poolings])
         return options.scaled(options.merged(halves))
 
     def run_batch(batch: list[int]) -> None:

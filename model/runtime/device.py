@@ -21,7 +21,7 @@ T = TypeVar("T")
 
 
 def start_on(choice: DeviceChoice, start: Callable[[Device], T]) -> T:
-    """`start` must run the model once: only that proves that a device works."""
+    """Calls `start` with the chosen device. It must run the model, to prove the device works."""
     if choice not in get_args(DeviceChoice):
         raise ValueError(f"device must be 'auto', 'cpu' or 'cuda', not {choice!r}")
     if choice == "cpu":

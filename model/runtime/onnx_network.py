@@ -27,8 +27,8 @@ from koelmo.model.text.tokenizer import UNKNOWN_ID, Tokens
 
 BATCH_TOKENS: dict[Device, int] = {"cpu": 1024, "cuda": 32_768}  # padding included
 _JOINT_STEPS = 256  # tokens per run of the joint layer, whose cost grows with the square of this
-_ENCODER_ROWS = 128
-_MIN_HIDDEN_FOR_INNER_THREADS = 1024
+_SPELLINGS_PER_ENCODER_RUN = 128
+_MIN_HIDDEN_FOR_INTRA_OP_THREADS = 1024
 _CACHED_TOKENS = 32_768
 
 
@@ -40,9 +40,9 @@ class OnnxNetwork:
         self.device = device
         self.batch_tokens = BATCH_TOKENS[device]
         self.tokenizer = folder.tokenizer()
-        # With small matrices, a batch per thread is faster than several threads per batch.
-        inner_threads = threads if config.hidden >= _MIN_HIDDEN_FOR_INNER_THREADS else 1
-        self.parallel_batches = threads // inner_threads
+        # With small matrices, one batch per thread is faster than several threads per batch.
+        intra_op_threads = threads if config.hidden >= _MIN_HIDDEN_FOR_INTRA_OP_THREADS else 1
+        self.parallel_batches = threads // intra_op_threads
         weights = folder.read(WEIGHTS)
         arrays = safetensors.numpy.load(weights)
         if not all(np.isfinite(array).all() for array in arrays.values()):
@@ -51,7 +51,7 @@ class OnnxNetwork:
             raise ModelError(f"{folder.path} has no {precision} form: only koelmo's own LSTMs do")
 
         def session(name: str) -> Session:
-            return Session(folder.read(name), weights, device, inner_threads)
+            return Session(folder.read(name), weights, device, intra_op_threads)
 
         self._encoder = session(ENCODER_GRAPH)
         if config.top_layer > config.depth:
@@ -153,8 +153,8 @@ class OnnxNetwork:
     def _encode(self, spellings: Sequence[str]) -> Floats:
         by_length = sorted(range(len(spellings)), key=lambda row: len(spellings[row]))
         parts = []
-        for start in range(0, len(spellings), _ENCODER_ROWS):
-            part = [spellings[row] for row in by_length[start : start + _ENCODER_ROWS]]
+        for start in range(0, len(spellings), _SPELLINGS_PER_ENCODER_RUN):
+            part = [spellings[row] for row in by_length[start : start + _SPELLINGS_PER_ENCODER_RUN]]
             piece_ids = np.array([self.tokenizer.piece_id(s) for s in part], np.int64)
             outputs = self._encoder.run(symbols=self.tokenizer.spell(part), piece_ids=piece_ids)
             parts.append(np.concatenate([on_host(output) for output in outputs], axis=1))

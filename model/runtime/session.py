@@ -16,8 +16,8 @@ Value = Any  # a numpy array, or an OrtValue that stays on the device from stage
 
 # TF32 is on by default, and would let a text's vectors move by more than 1e-4 with its batch.
 _CUDA_OPTIONS = {"use_tf32": "0"}
-# Its CPU kernel takes seven times as long as the Add and LayerNormalization that it replaces.
-_SLOWER_FUSIONS = ["SkipLayerNormFusion"]
+# This fused CPU kernel is seven times slower than the Add and LayerNormalization it replaces.
+_DISABLED_FUSIONS = ["SkipLayerNormFusion"]
 
 
 class Session:
@@ -32,7 +32,7 @@ class Session:
             [(CUDA_PROVIDER, _CUDA_OPTIONS)] if device == "cuda" else ["CPUExecutionProvider"]
         )
         self._session = onnxruntime.InferenceSession(
-            graph, options, providers, enable_fallback=False, disabled_optimizers=_SLOWER_FUSIONS
+            graph, options, providers, enable_fallback=False, disabled_optimizers=_DISABLED_FUSIONS
         )
         if device == "cuda" and CUDA_PROVIDER not in self._session.get_providers():
             raise DeviceError("its libraries did not load. The gpu extra installs them.")
@@ -47,7 +47,7 @@ class Session:
         return device == "cuda"
 
     def run(self, **offered: Value) -> list[Value]:
-        """Takes those of the offered inputs that the graph has."""
+        """Runs the graph. Offered inputs that the graph does not have are ignored."""
         raise_if_cancelled()
         inputs = {name: offered[name] for name in self.input_shapes}
         if not self._bound:

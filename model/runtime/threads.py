@@ -13,14 +13,14 @@ R = TypeVar("R")
 
 
 def usable_cpus() -> int:
-    """Its affinity and its container's CPU quota both count."""
+    """The number of cores allowed by the process's CPU affinity and its container's quota."""
     return int(cpu_count())
 
 
 def map_in_threads(work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
     if min(threads, len(items)) <= 1:
         return list(map(work, items))
-    if len(items) == 2:  # a lone sentence's two directions: too quick to start a pool for
+    if len(items) == 2:  # often one sentence's two directions, which is too quick for a new pool
         return _map_pair(work, *items)
     with ThreadPoolExecutor(threads, "koelmo") as pool:
         return list(pool.map(work, items))

@@ -17,7 +17,7 @@ class TokenCache:
     def vectors(
         self, spellings: Sequence[str], encode: Callable[[Sequence[str]], Floats]
     ) -> Floats:
-        """A row for each of these distinct spellings, and a last row of zeros for padding."""
+        """Returns one row per distinct spelling, and a last row of zeros for padding."""
         with self._lock:
             slots = [self._slots.get(spelling, -1) for spelling in spellings]
             vectors = self._vectors[[*slots, -1]]
@@ -32,7 +32,7 @@ class TokenCache:
     def _store(self, spellings: Sequence[str], vectors: Floats) -> None:
         with self._lock:
             for spelling, vector in zip(spellings, vectors, strict=True):
-                # Starting afresh is cheap: common tokens are back within a batch or two.
+                # Emptying a full cache is cheap: common tokens are back within a batch or two.
                 if len(self._slots) == len(self._vectors):
                     self._slots.clear()
                 self._vectors[self._slots.setdefault(spelling, len(self._slots))] = vector

@@ -1,4 +1,4 @@
-"""From the network's tokens to the units that the caller wants a vector for."""
+"""Maps the network's tokens to units: the tokens, words or given tokens that get one vector."""
 
 from bisect import bisect_left
 from dataclasses import dataclass
@@ -14,7 +14,7 @@ from koelmo.model.text.tokenizer import WORD, Tokens, spans_when_joined
 class Alignment:
     text: str
     tokens: Tokens
-    offsets: list[tuple[int, int]]  # of the units
+    offsets: list[tuple[int, int]]  # each unit's start and end in the text
 
     @classmethod
     def by_word(cls, text: str, tokens: Tokens) -> Self:
@@ -28,7 +28,7 @@ class Alignment:
         return [self.text[start:end] for start, end in self.offsets]
 
     def averaged(self, vectors: Floats) -> Floats:
-        """(..., tokens, dim) to (..., units, dim). A unit with no token gets zeros."""
+        """Averages (..., tokens, dim) into (..., units, dim). A unit with no token gets zeros."""
         if self.offsets is self.tokens.offsets:
             return vectors
         starts = [start for start, _ in self.tokens.offsets]

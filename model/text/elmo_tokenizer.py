@@ -13,7 +13,7 @@ SYMBOL_COUNT = 261
 SENTENCE_START, SENTENCE_END = "<S>", "</S>"
 
 _BOUNDARIES = {SENTENCE_START: [256], SENTENCE_END: [257]}
-_WORD_START, _WORD_END, _FILLER = 258, 259, 260
+_WORD_START, _WORD_END, _PADDING = 258, 259, 260
 # Only Hangul is composed. Full NFC would change bytes that other languages' models were trained on.
 _DECOMPOSED_HANGUL = re.compile("[가-힣]?[\u1100-\u11ff]+")
 
@@ -32,7 +32,7 @@ class ElmoTokenizer:
         return UNKNOWN_ID
 
     def spell(self, spellings: Sequence[str]) -> NDArray[np.int64]:
-        symbols = np.full((len(spellings), self._length), _FILLER, np.int64)
+        symbols = np.full((len(spellings), self._length), _PADDING, np.int64)
         for row, spelling in zip(symbols, spellings, strict=True):
             inside = _BOUNDARIES.get(spelling) or spelling.encode()[: self._length - 2]
             row[: len(inside) + 2] = [_WORD_START, *inside, _WORD_END]

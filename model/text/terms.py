@@ -1,4 +1,4 @@
-"""Terms, which index the CCA table: a piece alone, or a piece with the one before it.
+"""Terms index the CCA table. A term is a piece, or a bigram: a piece with the one before it.
 
 A term's key is `previous * pieces + piece`. A piece alone has the unknown piece, 0, before it. The
 table's keys are sorted, and the first is 0: the row of a token that has no term.
@@ -10,7 +10,7 @@ from koelmo.model.arrays import Ids
 
 
 def term_rows(keys: Ids, piece_ids: Ids, pieces: int) -> Ids:
-    """For (time, ...) pieces: the row of each one's pair, or else of the piece alone."""
+    """Each token's table row: that of its bigram if the table has it, or else of its piece."""
     pairs = piece_ids.copy()
     pairs[1:] += piece_ids[:-1] * pieces
     paired = rows_of(keys, pairs)
@@ -18,6 +18,6 @@ def term_rows(keys: Ids, piece_ids: Ids, pieces: int) -> Ids:
 
 
 def rows_of(keys: Ids, wanted: Ids) -> Ids:
-    """0 for a key that the table lacks."""
+    """The table row of each wanted key, or 0 for a key that the table lacks."""
     rows = np.searchsorted(keys, wanted, side="right") - 1
     return np.where(keys[rows] == wanted, rows, 0)

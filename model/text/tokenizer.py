@@ -22,7 +22,7 @@ from koelmo.model.text.characters import spell
 
 UNKNOWN_ID = 0
 EDGE_ID = 1
-MAX_SENTENCE_TOKENS = 96  # in tokens, that training sees
+MAX_SENTENCE_TOKENS = 96  # training cuts a longer line into parts of this length
 # Each holds a space, so no word of a user's text can match one.
 RESERVED_PIECES = ("[unknown piece]", "[text edge]")
 
@@ -44,7 +44,7 @@ Piece = tuple[str, int, int]  # spelling, start and end within its word
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
-    """One text, split. `spellings` are the composed forms that the network reads."""
+    """One tokenised text. `spellings` are the tokens in NFC, as the network reads them."""
 
     spellings: list[str]
     offsets: list[tuple[int, int]]
@@ -91,7 +91,7 @@ class Tokenizer:
         return spell(spellings)
 
     def split_given(self, given: Sequence[str]) -> Tokens:
-        """The caller's own tokens, as if joined by spaces. Each is split as usual."""
+        """Splits the caller's own tokens into pieces, as if they were joined by spaces."""
         return self.split(" ".join(given))
 
     def split(self, text: str) -> Tokens:
@@ -121,7 +121,7 @@ def _split_word(model: models.Model, word: str) -> list[Piece]:
     cuts = {end for _, _, end in _split_composed(model, "".join(characters))}
     pieces, first = [], 0
     for last, end in enumerate(accumulate(map(len, characters))):
-        if end in cuts:  # a cut inside a character is passed over
+        if end in cuts:  # a cut inside a character is ignored
             spelling = "".join(characters[first : last + 1])
             pieces.append((spelling, spans[first][0], spans[last][1]))
             first = last + 1

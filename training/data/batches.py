@@ -1,4 +1,4 @@
-"""Sentences of the prepared corpus as the network's inputs, read ahead where that pays."""
+"""Sentences of the prepared corpus as the network's inputs, optionally read ahead."""
 
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
@@ -7,7 +7,7 @@ import numpy as np
 import torch
 from torch.utils.data import DataLoader, Dataset
 
-from koelmo.model.network.heads import ROLES
+from koelmo.model.network.heads import TAGS_PER_TOKEN
 from koelmo.model.network.inputs import Inputs
 from koelmo.training.data.corpus import Corpus, Sentences
 from koelmo.training.data.morphology import Tags
@@ -17,16 +17,16 @@ from koelmo.training.data.sampling import Indices, Position, ScheduledBatch
 @dataclass(frozen=True)
 class Batch:
     inputs: Inputs
-    tags: torch.Tensor  # (time, batch, ROLES)
+    tags: torch.Tensor  # (time, batch, TAGS_PER_TOKEN)
     position: Position  # where the step after this one starts
     epochs: float
 
 
 def read_batches(
-    corpus: Corpus, tags: Tags, schedule: Iterable[ScheduledBatch], readers: int
+    corpus: Corpus, tags: Tags, schedule: Iterable[ScheduledBatch], workers: int
 ) -> Iterator[Batch]:
-    """With `readers` processes, batches wait ready and in order while the device computes."""
-    return iter(DataLoader(_Reader(corpus, tags), None, sampler=schedule, num_workers=readers))
+    """With `workers` processes, batches are prepared in order while the device computes."""
+    return iter(DataLoader(_Reader(corpus, tags), None, sampler=schedule, num_workers=workers))
 
 
 def read_inputs(corpus: Corpus, sentences: Sentences, chosen: Indices) -> Inputs:
@@ -48,7 +48,7 @@ class _Reader(Dataset[Batch]):
     def __getitem__(self, scheduled: ScheduledBatch) -> Batch:
         chosen, position, epochs = scheduled
         inputs = read_inputs(self._corpus, self._corpus.train, chosen)
-        tags = np.zeros((*inputs.mask.shape, ROLES), np.int64)
+        tags = np.zeros((*inputs.mask.shape, TAGS_PER_TOKEN), np.int64)
         for column, sentence in enumerate(chosen.tolist()):
             length = len(self._corpus.train[sentence])
             tags[:length, column] = self._tags.of(sentence, length)

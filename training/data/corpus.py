@@ -71,7 +71,7 @@ class Corpus:
         return np.where(spelling_ids < len(self.tokenizer.pieces), spelling_ids, UNKNOWN_ID)
 
     def piece_counts(self) -> NDArray[np.float64]:
-        """How often an epoch shows each piece, the files' weights included."""
+        """How often each piece occurs per epoch, counting the files' weights."""
         counts = np.zeros(len(self.tokenizer.pieces))
         for part in self.parts:
             codes = self.train.codes[self.train.starts[part.start] : self.train.starts[part.stop]]
@@ -135,6 +135,6 @@ def _writer(folder: Path) -> Iterator[_SentenceWriter]:
     folder.mkdir(parents=True, exist_ok=True)
     with (folder / "tokens.bin").open("wb") as tokens, (folder / "starts.bin").open("wb") as starts:
         yield _SentenceWriter(tokens, starts)
-        for stream in (tokens, starts):  # the index, written next, vouches for them
+        for stream in (tokens, starts):  # they must be on disk before the index marks them complete
             stream.flush()
             os.fsync(stream.fileno())

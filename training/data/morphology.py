@@ -1,4 +1,4 @@
-"""Kiwi as a teacher: its morpheme tags for a sample of the prepared corpus, as training targets.
+"""Kiwi's morpheme tags for a sample of the prepared corpus, as targets of the tag loss.
 
 A token gets four tags: its own, and those of its word's first morpheme, stem and last morpheme.
 Those three decide a Korean word's part of speech, which each of its pieces should know.
@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 from tqdm import tqdm
 
 from koelmo.formats.atomic import write_atomically
-from koelmo.model.network.heads import NO_TAG, ROLES, TAG_IDS
+from koelmo.model.network.heads import NO_TAG, TAG_IDS, TAGS_PER_TOKEN
 from koelmo.model.runtime.threads import usable_cpus
 from koelmo.training.data.corpus import Corpus
 from koelmo.training.data.vocabulary import is_korean
@@ -32,14 +32,14 @@ class Tags:
         self._tags = stored["tags"]
 
     def of(self, sentence: int, length: int) -> NDArray[np.uint8]:
-        """(length, ROLES), all `NO_TAG` for a sentence outside the sample."""
+        """(length, TAGS_PER_TOKEN), all `NO_TAG` for a sentence outside the sample."""
         if (start := self._starts.get(sentence)) is None:
-            return np.zeros((length, ROLES), np.uint8)
+            return np.zeros((length, TAGS_PER_TOKEN), np.uint8)
         return self._tags[start : start + length]
 
 
 def write_tags(corpus: Corpus, tokens: int) -> None:
-    """For about `tokens` tokens, unless that is done. A corpus that is not Korean gets none."""
+    """Tags about `tokens` tokens, unless the file exists. A non-Korean corpus gets no tags."""
     if not (corpus.folder / _FILE).exists():
         stride = -(-len(corpus.train.codes) // max(tokens, 1))
         sample = list(range(0, len(corpus.train), stride)) if tokens else []
@@ -53,13 +53,13 @@ def write_tags(corpus: Corpus, tokens: int) -> None:
         stored = {
             "sentences": np.array(sample, np.int64),
             "starts": np.cumsum([0, *map(len, tags)]),
-            "tags": np.concatenate([np.zeros((0, ROLES), np.uint8), *tags]),
+            "tags": np.concatenate([np.zeros((0, TAGS_PER_TOKEN), np.uint8), *tags]),
         }
         write_atomically(corpus.folder / _FILE, safetensors.numpy.save(stored))
 
 
 def token_tags(written: Sequence[str], morphemes: Sequence[Morpheme]) -> NDArray[np.uint8]:
-    """`written` holds each token, after its space if it has one. Punctuation stands alone."""
+    """`written` holds each token with its leading space. Punctuation is a word of its own."""
     ends = list(accumulate(map(len, written)))
     own: list[list[str]] = [[] for _ in written]
     for start, tag in morphemes:
@@ -71,7 +71,7 @@ def token_tags(written: Sequence[str], morphemes: Sequence[Morpheme]) -> NDArray
             words.append([])
         words[-1].append(index)
 
-    tags = np.zeros((len(written), ROLES), np.uint8)
+    tags = np.zeros((len(written), TAGS_PER_TOKEN), np.uint8)
     for word in words:
         if names := [name for index in word for name in own[index]]:
             stem = next((name for name in reversed(names) if name[0] not in "JE"), names[0])
@@ -91,7 +91,7 @@ def _written(corpus: Corpus, sentence: int) -> list[str]:
 def _analysed(texts: list[str]) -> Iterator[list[Morpheme]]:
     if not texts:
         return
-    from kiwipiepy import Kiwi  # late: a prepared run trains on machines that lack it
+    from kiwipiepy import Kiwi  # only here, so a prepared run can train without it
 
     analyses = Kiwi(num_workers=usable_cpus()).tokenize(texts)
     for morphemes in tqdm(analyses, "Tagging", len(texts), unit=" lines", leave=False):

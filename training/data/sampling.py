@@ -39,7 +39,7 @@ def epoch_blocks(corpus: Corpus, seed: int, epoch: int) -> Indices:
     for part in corpus.parts:
         starts = np.arange(part.start, part.stop, _BLOCK_SENTENCES)
         repeats = (part.weight + rng.random(len(starts))).astype(np.int64)
-        repeats[:1] = repeats[:1].clip(min=1)  # however light a file is, an epoch is never empty
+        repeats[:1] = repeats[:1].clip(min=1)  # so that small weights never give an empty epoch
         starts = np.repeat(starts, repeats)
         blocks.append(np.stack([starts, np.minimum(starts + _BLOCK_SENTENCES, part.stop)], axis=1))
     return rng.permutation(np.concatenate(blocks))
@@ -66,12 +66,12 @@ def batches_from(
 
 def shard(schedule: Iterator[ScheduledBatch], rank: int, size: int) -> Iterator[ScheduledBatch]:
     """Every `size`-th batch, for one process. All processes record the same position each step."""
-    while dealt := list(islice(schedule, size)):
-        yield dealt[rank][0], *dealt[-1][1:]
+    while batches := list(islice(schedule, size)):
+        yield batches[rank][0], *batches[-1][1:]
 
 
 def by_length(sentences: Indices, starts: Indices, batch_tokens: int) -> list[Indices]:
-    """Cuts sentences into batches of like length and of about `batch_tokens` tokens each."""
+    """Cuts sentences into batches of similar length and of about `batch_tokens` tokens each."""
     lengths = starts[sentences + 1] - starts[sentences]
     order = np.argsort(lengths, kind="stable")
     tokens_before = np.cumsum(lengths[order]) - lengths[order]

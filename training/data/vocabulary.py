@@ -24,7 +24,7 @@ _KOREAN_PIECE = re.compile(r"[가-힣]+|[ㄱ-ㅣ]{1,3}|[0-9]{1,2}|[.!?~^]{1,3}|.
 _FOREIGN_WORD = re.compile(r"[A-Za-z]+")
 _KOREAN_SHARE_OF_LINES = 0.3
 _UNSEEN_COUNT = 0.5
-# In nats. Frequent syllables would otherwise beat a rarer word that they spell.
+# Taken from each piece's log probability, or frequent syllables would beat a rare word they spell.
 _SPLIT_PENALTY = 0.75
 
 Occurrence = tuple[str, bool]  # a piece, and whether it starts a word
@@ -35,8 +35,8 @@ def learn_tokenizer(lines: Sequence[str], size: int, *, morphemes: bool) -> Toke
     if morphemes and is_korean(lines):
         counts = Counter(filter(_is_korean_piece, _surface_morphemes(lines)))
         foreign = [word for line in lines for word in _FOREIGN_WORD.findall(line)]
-        room = round(size * (1.03 - _korean_share(lines)))
-        counts.update(_unigram_pieces(foreign, max(100, room)))
+        foreign_pieces = round(size * (1.03 - _korean_share(lines)))
+        counts.update(_unigram_pieces(foreign, max(100, foreign_pieces)))
     else:
         counts = Counter(_unigram_pieces(lines, size))
 
@@ -75,7 +75,7 @@ def _starts_word(line: str, at: int) -> bool:
 
 
 def _surface_morphemes(lines: Sequence[str]) -> Iterator[Occurrence]:
-    from kiwipiepy import Kiwi  # late: a prepared run trains on machines that lack it
+    from kiwipiepy import Kiwi  # only here, so a prepared run can train without it
 
     analyses = Kiwi(num_workers=usable_cpus()).tokenize(lines)
     shown = tqdm(analyses, "Finding morphemes", len(lines), unit=" lines", leave=False)

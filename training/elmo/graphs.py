@@ -41,7 +41,7 @@ def _encoder(config: ElmoConfig, weights: bytes) -> bytes:
 
 
 def _layer(config: ElmoConfig, weights: bytes, direction: Direction, layer: int) -> bytes:
-    """`state` counts from `start`, the state after the boundary token, so zeros begin a text."""
+    """`state` is relative to the state after the boundary token, so a text starts from zeros."""
     g = GraphBuilder(f"{direction}_{layer}", weights)
     module = f"{direction}_stack.layers.{layer - 1}"
     shape: Shape = ["time", "batch", config.width]
@@ -90,8 +90,8 @@ def _step(config: ElmoConfig, weights: bytes, from_output: str, projection: str)
     kept = g.op("Mul", g.op("Sigmoid", f), cell)
     written = g.op("Mul", g.op("Sigmoid", i), g.op("Tanh", candidate))
     cell = clipped(g.op("Add", kept, written), config.cell_clip)
-    shown = g.op("Mul", g.op("Sigmoid", o), g.op("Tanh", cell))
-    output = clipped(g.op("MatMul", shown, projection), config.projection_clip)
+    hidden = g.op("Mul", g.op("Sigmoid", o), g.op("Tanh", cell))
+    output = clipped(g.op("MatMul", hidden, projection), config.projection_clip)
     return g.graph(
         {
             "next_cell": (cell, cell_shape),

@@ -34,7 +34,7 @@ class _Lstm(BaseModel):
 
 
 class _Options(BaseModel):
-    """Options of training alone, such as dropout, are ignored."""
+    """Options that affect only training, such as dropout, are ignored."""
 
     char_cnn: _CharCnn
     lstm: _Lstm

@@ -93,7 +93,7 @@ def _stacks(datasets: _Datasets, config: ElmoConfig) -> Iterator[tuple[str, Tens
         for layer in range(config.depth):
             group = f"RNN_{number}/RNN/MultiRNNCell/Cell{layer}/LSTMCell"
             if config.depth == 1 and datasets.has(f"RNN_{number}/RNN/LSTMCell/W_0"):
-                group = f"RNN_{number}/RNN/LSTMCell"  # bilm-tf does not wrap a lone cell
+                group = f"RNN_{number}/RNN/LSTMCell"  # bilm-tf does not wrap a single cell
             module = f"{direction}_stack.layers.{layer}"
             yield f"{module}.start_cell", torch.zeros(1, hidden)
             yield f"{module}.start_output", torch.zeros(1, width)

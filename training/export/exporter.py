@@ -1,4 +1,4 @@
-"""A checkpoint to a model folder."""
+"""Converts a checkpoint to a model folder."""
 
 from pathlib import Path
 

@@ -13,7 +13,7 @@ from koelmo.model.folder import WEIGHTS
 
 FLOAT, INT8 = TensorProto.FLOAT, TensorProto.INT8
 INT32, INT64 = TensorProto.INT32, TensorProto.INT64
-END = 2**62  # of an axis, in a slice
+END = 2**62  # as a slice's stop, the end of the axis
 
 _OPSET, _IR_VERSION = 18, 8
 _STORED_TYPES = {"F32": FLOAT, "F16": TensorProto.FLOAT16, "I8": INT8, "U8": TensorProto.UINT8}
@@ -50,7 +50,7 @@ class GraphBuilder:
         return name
 
     def weight(self, name: str) -> str:
-        """As float32. onnxruntime does this cast, and all other work on weights, once at load."""
+        """A stored weight as float32. onnxruntime folds this cast into a constant at load."""
         return self.op("Cast", self.stored(name), to=FLOAT)
 
     def op(self, kind: str, *operands: Operand, **attributes: Any) -> str:
@@ -58,7 +58,7 @@ class GraphBuilder:
 
     def ops(self, kind: str, results: int, *operands: Operand, **attributes: Any) -> list[str]:
         domain, _, kind = kind.rpartition(".")
-        names = [self._fresh(kind) for _ in range(results)]
+        names = [self._unique_name(kind) for _ in range(results)]
         inputs = [self._named(operand) for operand in operands]
         self._nodes.append(helper.make_node(kind, inputs, names, domain=domain, **attributes))
         return names
@@ -108,8 +108,8 @@ class GraphBuilder:
         if isinstance(operand, str):
             return operand
         array = np.asarray(operand, np.float32 if isinstance(operand, float) else None)
-        self._constants.append(numpy_helper.from_array(array, self._fresh("constant")))
+        self._constants.append(numpy_helper.from_array(array, self._unique_name("constant")))
         return self._constants[-1].name
 
-    def _fresh(self, kind: str) -> str:
+    def _unique_name(self, kind: str) -> str:
         return f"{self._name}/{kind}_{next(self._numbers)}"

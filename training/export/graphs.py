@@ -51,14 +51,16 @@ def _encoder(config: NetworkConfig, weights: bytes) -> bytes:
     responses = g.op("Mul", g.linear(read, "encoder.filters"), real)
     x = highways(g, g.op("Relu", g.op("ReduceMax", responses, [1], keepdims=0)), config.highways)
 
-    word = _unit(g, g.op("Cast", g.op("Gather", g.stored("encoder.table"), piece_ids), to=FLOAT))
+    word = _unit_length(
+        g, g.op("Cast", g.op("Gather", g.stored("encoder.table"), piece_ids), to=FLOAT)
+    )
     both = g.op("Add", g.linear(x, "encoder.from_characters"), g.linear(word, "encoder.from_word"))
     token = g.layer_norm(both, "encoder.norm", config.layer_norm_epsilon)
 
-    # What the joint layer takes from the token alone is computed here, once per spelling.
+    # `skip` bypasses the stacks: the joint layer's inputs that depend on the token alone.
     sif_weight = g.op("Unsqueeze", g.op("Gather", g.weight("joint.salience"), piece_ids), [1])
     length = config.joint_length * math.sqrt(config.joint.identity_share)
-    identity = g.op("Mul", _unit(g, g.linear(token, "joint.identity")), length)
+    identity = g.op("Mul", _unit_length(g, g.linear(token, "joint.identity")), length)
     skip = g.op("Concat", word, sif_weight, identity, axis=1)
     skip_dim = sum(skip_parts(config))
     return g.build(
@@ -67,7 +69,7 @@ def _encoder(config: NetworkConfig, weights: bytes) -> bytes:
 
 
 def windows(g: GraphBuilder, symbols: str, table: str, width: int) -> str:
-    """(tokens, symbols) to (tokens, windows, width * symbol_dim), to convolve by a product."""
+    """(tokens, symbols) to (tokens, windows, width * symbol_dim), to convolve by MatMul."""
     column = g.op("Unsqueeze", symbols, [2])
     shifted = [g.slice(column, 1, k, k + 1 - width or END) for k in range(width)]
     return g.op("Reshape", g.op("Gather", table, g.op("Concat", *shifted, axis=2)), [0, 0, -1])
@@ -91,7 +93,7 @@ def in_reading_order(g: GraphBuilder, x: str, lengths: str, direction: Direction
     return g.op("ReverseSequence", x, g.op("Cast", lengths, to=INT64), time_axis=0, batch_axis=1)
 
 
-def _unit(g: GraphBuilder, x: str) -> str:
+def _unit_length(g: GraphBuilder, x: str) -> str:
     return g.op("Div", x, g.op("Max", g.op("ReduceL2", x, [-1]), 1e-12))
 
 

@@ -24,22 +24,22 @@ def joint_graph(config: NetworkConfig, weights: bytes) -> bytes:
     words, sif_weight, *identities = g.ops("Split", 4, skip, skip_parts(config), axis=2)
 
     steps = g.op("Range", np.array(0), g.op("Squeeze", g.op("Shape", mask, end=1)), np.array(1))
-    behind = g.op("Sub", g.op("Unsqueeze", steps, [1]), steps)
+    offset = g.op("Sub", g.op("Unsqueeze", steps, [1]), steps)
 
     def bag(side: str, states: str, distance: str) -> str:
         by_distance = g.op("Pad", g.op("Exp", g.weight(f"{side}.log_weight_at_distance")), [1, 1])
         within = g.op("Clip", distance, np.array(0), np.array(config.reach + 1))
         gain = g.op("Mul", sif_weight, g.op("Softplus", g.linear(states, f"{side}.gain")))
-        gained = g.op("Flatten", g.op("Mul", words, gain))
-        summed = g.op("MatMul", g.op("Gather", by_distance, within), gained)
+        weighted = g.op("Flatten", g.op("Mul", words, gain))
+        summed = g.op("MatMul", g.op("Gather", by_distance, within), weighted)
         return g.op("Reshape", summed, g.op("Shape", words))
 
     before = g.op("Pad", g.linear(forward, "joint.left.reading"), [1, 0, 0, 0, 0, 0])
     after = g.op("Mul", g.linear(backward, "joint.right.reading"), mask)
     after = g.op("Pad", after, [0, 0, 0, 1, 0, 0])
-    left = g.op("Add", bag("joint.left", forward, behind), g.slice(before, 0, 0, -1))
+    left = g.op("Add", bag("joint.left", forward, offset), g.slice(before, 0, 0, -1))
     right = g.op(
-        "Add", bag("joint.right", backward, g.op("Neg", behind)), g.slice(after, 0, 1, END)
+        "Add", bag("joint.right", backward, g.op("Neg", offset)), g.slice(after, 0, 1, END)
     )
 
     sides = ((left, right), (right, left))
@@ -49,7 +49,7 @@ def joint_graph(config: NetworkConfig, weights: bytes) -> bytes:
         [g.op("Add", own, g.op("Mul", other, joint.other_side_weight)) for own, other in sides],
         1.0,
     )
-    distance = g.op("Abs", behind)
+    distance = g.op("Abs", offset)
     near = g.op("LessOrEqual", distance, np.array(config.reach))
     [attention] = _soft_normalize(
         g, joint, [_similarity_attention(g, joint, words, sif_weight, near)], joint.attention_weight

@@ -19,7 +19,9 @@ def model_card(manifest: Manifest, history: History) -> str:
     perplexity = "not measured"
     if progress.perplexity:
         perplexity = "{:.1f} forward, {:.1f} backward".format(*progress.perplexity)
-    files = "\n".join(f"| {_literal(file.name)} | {file.weight:g} |" for file in history.corpus)
+    files = "\n".join(
+        f"| {_escape_markdown(file.name)} | {file.weight:g} |" for file in history.corpus
+    )
     cut = (
         f" Only each file's first {recipe.lines_per_file:,} lines were read."
         if recipe.lines_per_file
@@ -29,7 +31,7 @@ def model_card(manifest: Manifest, history: History) -> str:
         f"""\
 # {manifest.id}
 
-A koelmo model: {2 * network.width} numbers for each token, in its context. Open it with
+A koelmo model: {2 * network.width} numbers per token, which depend on its context. Open it with
 `koelmo.model.Embedder.load(folder)` or `koelmo serve --model FOLDER`.
 
 ## Network
@@ -37,18 +39,18 @@ A koelmo model: {2 * network.width} numbers for each token, in its context. Open
 | Layer | What it is |
 | --- | --- |
 | 0 | No context: {network.filters} character filters and {network.highways} highway layer(s), \
-joined with a table of {network.pieces:,} pieces |
+added to a word vector from a table of {network.pieces:,} pieces |
 | 1 to {network.depth} | A stack for each direction: \
-{network.hidden} {network.cell.upper()} cells per layer |
-| {network.top_layer} (default) | Both stacks joined, with the words \
-up to {network.reach} tokens away and their CCA vectors, \
-from a table of {network.terms:,} pieces and pairs |
+{network.hidden} {network.cell.upper()} units per layer |
+| {network.top_layer} (default) | The joint layer. It reads both stacks, and the word vectors \
+and CCA vectors up to {network.reach} tokens away. \
+The CCA table has {network.terms:,} pieces and bigrams |
 
 ## Recipe
 
-The run was {start}. It trained on the next token in each
-direction, on picking content words from their two sides (cloze), on word identity and, for a
-sample of a Korean corpus, on Kiwi's morpheme tags.
+The run was {start}. It had four losses: the next token in each
+direction, guessing a noun from its context (cloze), recovering a token's word vector (identity)
+and, for a sample of a Korean corpus, Kiwi's morpheme tags.
 
 | | |
 | --- | --- |
@@ -79,7 +81,7 @@ Longer texts work, with mostly local context.
 
 
 def inherited_notes(parent: Manifest) -> str:
-    """A continued model holds its parent's weights, so it owes the same credits."""
+    """A continued model holds its parent's weights, so it keeps the parent's credits."""
     notes = (parent.training or {}).get("notes", "")
     quoted = "\n".join(f"> {line}".rstrip() for line in notes.splitlines())
     return (
@@ -87,5 +89,5 @@ def inherited_notes(parent: Manifest) -> str:
     )
 
 
-def _literal(text: str) -> str:
+def _escape_markdown(text: str) -> str:
     return re.sub(r"([\\`*_\[\]<>|&])", r"\\\1", " ".join(text.split()))

@@ -34,18 +34,18 @@ class Progress(BaseModel):
 
 
 class History(BaseModel):
-    """How the weights came about."""
+    """How the weights were trained: the recipe, the corpus and the progress so far."""
 
     preset: str | None
     recipe: Recipe
     corpus: list[SourceRecord]
     budget: Budget
     started_from: str | None = None
-    notes: str = ""  # Markdown for the card: what no run knows, such as credits and a licence
+    notes: str = ""  # Markdown for the model card, such as credits and a licence
     progress: Progress = Progress()
 
     def spent(self) -> float:
-        """The share of the budget."""
+        """The fraction of the budget that is used up."""
         return min(self.budget.spent(self.progress.epochs, self.progress.seconds), 1.0)
 
 
@@ -70,28 +70,28 @@ class Checkpoint:
         }
         for parameter, moments in self.optimizer.items():
             tensors |= {f"optimizer.{parameter}.{name}": value for name, value in moments.items()}
-        about = {
+        metadata = {
             "format_version": FORMAT_VERSION,
             "network": self.network.config.model_dump(),
             "history": self.history.model_dump(mode="json"),
         }
         # Copied, because cuDNN keeps a cell's weights in one buffer and safetensors refuses that.
         tensors = {name: value.to("cpu", copy=True) for name, value in tensors.items()}
-        write_atomically(path, safetensors.torch.save(tensors, {"koelmo": json.dumps(about)}))
+        write_atomically(path, safetensors.torch.save(tensors, {"koelmo": json.dumps(metadata)}))
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        about, tensors = _read(path)
+        metadata, tensors = _read(path)
 
-        def under(prefix: str) -> dict[str, Tensor]:
+        def with_prefix(prefix: str) -> dict[str, Tensor]:
             return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
-        config = NetworkConfig.model_validate(about["network"])
+        config = NetworkConfig.model_validate(metadata["network"])
         tokenizer = Tokenizer.from_bytes(tensors["tokenizer"].numpy().tobytes())
-        loaded = cls(tokenizer, BiLM(config), Heads(config), History(**about["history"]))
-        loaded.network.load_state_dict(under("network."))
-        loaded.heads.load_state_dict(under("heads."))
-        for key, value in under("optimizer.").items():
+        loaded = cls(tokenizer, BiLM(config), Heads(config), History(**metadata["history"]))
+        loaded.network.load_state_dict(with_prefix("network."))
+        loaded.heads.load_state_dict(with_prefix("heads."))
+        for key, value in with_prefix("optimizer.").items():
             parameter, _, name = key.rpartition(".")
             loaded.optimizer.setdefault(parameter, {})[name] = value.clone()
         return loaded
@@ -100,15 +100,15 @@ class Checkpoint:
 def _read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
     try:
         with safetensors.safe_open(path, "pt") as file:
-            about = json.loads(file.metadata()["koelmo"])
+            metadata = json.loads(file.metadata()["koelmo"])
             tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
     except (OSError, safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
         raise TrainingError(f"{path} is not a whole koelmo checkpoint ({error})") from error
-    if about["format_version"] not in range(1, FORMAT_VERSION + 1):
+    if metadata["format_version"] not in range(1, FORMAT_VERSION + 1):
         raise TrainingError(
-            f"{path} has format version {about['format_version']}, and this koelmo reads up to "
+            f"{path} has format version {metadata['format_version']}, and this koelmo reads up to "
             f"version {FORMAT_VERSION}. Upgrade koelmo."
         )
-    if about["format_version"] == 1:
-        about["network"] |= VERSION_1_SETTINGS
-    return about, tensors
+    if metadata["format_version"] == 1:
+        metadata["network"] |= VERSION_1_SETTINGS
+    return metadata, tensors

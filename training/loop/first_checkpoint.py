@@ -1,4 +1,4 @@
-"""A run's first checkpoint: fresh from a corpus, or from a model that is to learn more."""
+"""A run's first checkpoint: new weights for a corpus, or the weights of an existing model."""
 
 import numpy as np
 import safetensors.torch
@@ -18,7 +18,7 @@ _SIF_SMOOTHING = 3e-4
 
 
 def fresh_start(corpus: Corpus, history: History, tables_of: BiLM | None = None) -> Checkpoint:
-    """`tables_of` saves learning the word and CCA tables again."""
+    """With `tables_of`, the word and CCA tables are copied from that network, not learnt."""
     recipe = history.recipe
     terms = tables_of.config.terms if tables_of else recipe.cca_terms
     config = recipe.network(len(corpus.tokenizer.pieces), terms)
@@ -28,7 +28,7 @@ def fresh_start(corpus: Corpus, history: History, tables_of: BiLM | None = None)
     if tables_of:
         table, cca_table = tables_of.encoder.table.numpy(), tables_of.joint.cca_table
     else:
-        # Late, as it needs scipy: a prepared run trains on machines that lack it.
+        # Imported here, so that a prepared run can train on a machine without scipy.
         from koelmo.training.tables.cca_vectors import cca_vectors
 
         vectors = skip_gram(corpus, config.word_dim, recipe.skip_gram_tokens, recipe.seed)

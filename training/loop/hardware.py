@@ -16,7 +16,7 @@ logger = logging.getLogger(__name__)
 
 Precision = Literal["auto", "float32", "mixed"]
 
-_MAX_READERS = 4
+_MAX_LOADER_WORKERS = 4
 
 
 @dataclass(frozen=True)
@@ -24,7 +24,7 @@ class Hardware:
     device: torch.device
     mixed: bool = False
     scales_loss: bool = False
-    readers: int = 0
+    loader_workers: int = 0
     processes: ProcessGroup = field(default_factory=ProcessGroup)
 
     @classmethod
@@ -49,8 +49,10 @@ class Hardware:
         if not cuda:
             return cls(torch.device("cpu"), mixed, processes=processes)
         # Autocast runs cuDNN's cells in float16 whatever it is told, so the loss is scaled.
-        readers = min(_MAX_READERS, usable_cpus())
-        return cls(torch.device("cuda", processes.local_rank), mixed, mixed, readers, processes)
+        loader_workers = min(_MAX_LOADER_WORKERS, usable_cpus())
+        return cls(
+            torch.device("cuda", processes.local_rank), mixed, mixed, loader_workers, processes
+        )
 
     @contextmanager
     def in_use(self) -> Iterator[None]:

@@ -23,10 +23,9 @@ from koelmo.training.loop.checkpoint import Checkpoint
 
 _SAMPLED_NEGATIVES = 256
 _CLOZE_TEMPERATURE = 0.2
-_MIN_TAG_COUNT = (
-    200  # the least divisor of the tag loss, so that a lone tagged sentence weighs less
-)
-_TARGET_FREQUENCY = 1e-4  # a word this common or rarer is a cloze target every time
+# The tag loss is divided by at least this, so a batch with one tagged sentence counts for less.
+_MIN_TAG_COUNT = 200
+_TARGET_FREQUENCY = 1e-4  # more frequent words are subsampled as cloze targets
 _PARTICLE = re.compile("[이가은는을를의에와과도만로]|에서|에게|으로|부터|까지|보다|처럼|이나")
 _HANGUL_WORD = re.compile("[가-힣]{2,}")
 _OTHER_WORD = re.compile(r"[^\W\d_가-힣ㄱ-ㅣ]{2,}")
@@ -66,7 +65,7 @@ class Objective(nn.Module):
 
     @torch.no_grad()
     def surprisal(self, inputs: Inputs) -> Tensor:
-        """Summed over the batch, in nats, under the full softmax: (forward, backward)."""
+        """The batch's negative log likelihood under the full softmax: (forward, backward)."""
         queries, targets = self._predictions(inputs, self.network.states(inputs))
         vectors = self._vectors(torch.arange(len(self.frequency), device=targets.device))
         total = torch.zeros(2, device=targets.device)
@@ -90,11 +89,11 @@ class Objective(nn.Module):
     def _next_token_loss(self, inputs: Inputs, states: States) -> Tensor:
         """A bias-corrected sampled softmax, over the batch's targets and a few more pieces."""
         queries, targets = self._predictions(inputs, states)
-        flattened = self.frequency.sqrt() / self.frequency.sqrt().sum()
-        drawn = torch.multinomial(flattened, _SAMPLED_NEGATIVES, replacement=True)
+        proposal = self.frequency.sqrt() / self.frequency.sqrt().sum()
+        drawn = torch.multinomial(proposal, _SAMPLED_NEGATIVES, replacement=True)
         candidates, places = torch.cat([targets.flatten(), drawn]).unique(return_inverse=True)
         wanted = places[: targets.numel()]
-        expected = targets.shape[1] * self.frequency + _SAMPLED_NEGATIVES * flattened
+        expected = targets.shape[1] * self.frequency + _SAMPLED_NEGATIVES * proposal
         log_inclusion = (-torch.expm1(-expected[candidates])).log()
 
         vectors = self._vectors(candidates)

@@ -1,4 +1,4 @@
-"""What a run shows of itself: a progress bar, held-out perplexity and TensorBoard curves."""
+"""What a run reports: a progress bar, held-out perplexity and TensorBoard curves."""
 
 import logging
 import math
@@ -30,18 +30,18 @@ class Reports:
     ) -> None:
         self._history, self._corpus, self._objective = history, corpus, objective
         self._bar = tqdm(desc="Training", total=1.0, initial=history.spent(), bar_format=_BAR)
-        # What a killed run drew past its last checkpoint is hidden.
+        # Hides the points that a killed run logged after its last checkpoint.
         self._curves = SummaryWriter(curves, purge_step=history.progress.steps + 1, flush_secs=10)
         self._scored_at = history.progress.seconds
 
-    def step(self, figures: Mapping[str, float]) -> None:
+    def step(self, metrics: Mapping[str, float]) -> None:
         progress = self._history.progress
         rate = progress.tokens / progress.seconds
-        loss = figures["loss/total"]
+        loss = metrics["loss/total"]
         self._bar.set_postfix_str(f"{rate:,.0f} tokens/s, loss {loss:.2f}", refresh=False)
         self._bar.update(self._history.spent() - self._bar.n)
         if progress.steps % _CURVE_STEPS == 1:
-            for name, value in {**figures, "speed/tokens_per_second": rate}.items():
+            for name, value in {**metrics, "speed/tokens_per_second": rate}.items():
                 self._curves.add_scalar(name, value, progress.steps)
         if progress.seconds - self._scored_at >= _HELD_OUT_SECONDS:
             self.held_out()
@@ -51,7 +51,7 @@ class Reports:
         self._scored_at = progress.seconds
         line = f"Step {progress.steps:,}, epoch {progress.epochs:.2f}, {progress.tokens:,} tokens"
         if not len(held_out):
-            logger.info("%s. The corpus is too small to hold any out for a perplexity.", line)
+            logger.info("%s. The corpus is too small for a held-out perplexity.", line)
             return
         self._objective.eval()
         sample = np.unique(np.linspace(0, len(held_out) - 1, _HELD_OUT_SENTENCES).astype(np.int64))

@@ -19,8 +19,8 @@ from koelmo.training.loop.objective import Objective
 from koelmo.training.loop.reports import Reports
 from koelmo.training.out_folder import CHECKPOINT, CURVES
 
-_SAVING_SHARE = 0.01  # of the time
-_DECAY_SHARE = 0.6  # of the run, at its end, over which the learning rate falls to zero
+_CHECKPOINT_TIME_FRACTION = 0.01  # the default share of the time that goes to saving
+_DECAY_FRACTION = 0.6  # the learning rate falls to zero over this last part of the run
 
 
 class Trainer:
@@ -28,7 +28,7 @@ class Trainer:
         self._state, self._corpus, self._hardware = state, corpus, hardware
         self._recipe, self._progress = state.history.recipe, state.history.progress
         self._objective = Objective(state, corpus.piece_counts()).to(hardware.device)
-        self._shared = hardware.processes.data_parallel(self._objective)
+        self._data_parallel = hardware.processes.data_parallel(self._objective)
         self._parameters = state.parameters()
         self._scaler = hardware.scaler()
         self._optimizer = torch.optim.AdamW(
@@ -48,13 +48,15 @@ class Trainer:
         interval = 1.0 if checkpoint_seconds is None else checkpoint_seconds
         reports = Reports(self._state.history, self._corpus, self._objective, folder / CURVES)
         with closing(reports):
-            for figures in self._steps():
-                reports.step(figures)
+            for metrics in self._steps():
+                reports.step(metrics)
                 if progress.seconds - saved_at >= interval:
                     saved_at, began = progress.seconds, time.perf_counter()
                     self._save(folder / CHECKPOINT)
                     if checkpoint_seconds is None:
-                        interval = max((time.perf_counter() - began) / _SAVING_SHARE, 1.0)
+                        interval = max(
+                            (time.perf_counter() - began) / _CHECKPOINT_TIME_FRACTION, 1.0
+                        )
             reports.held_out()
             self._save(folder / CHECKPOINT)
 
@@ -63,15 +65,15 @@ class Trainer:
         schedule = batches_from(self._corpus, recipe.batch_tokens, recipe.seed, progress.position)
         own_schedule = shard(schedule, processes.rank, processes.size)
         tags = Tags(self._corpus.folder)
-        batches = read_batches(self._corpus, tags, own_schedule, self._hardware.readers)
+        batches = read_batches(self._corpus, tags, own_schedule, self._hardware.loader_workers)
         while self._state.history.spent() < 1:
             began = time.perf_counter()
-            figures = self._learn(batch := next(batches))
-            # All keep the same clock, so that they decay and stop together.
+            metrics = self._train_step(batch := next(batches))
+            # All processes share one clock, so that their learning rates and last steps agree.
             tokens, seconds, loss = processes.all_reduce_sum(
-                float(batch.inputs.mask.sum()), time.perf_counter() - began, figures["loss/total"]
+                float(batch.inputs.mask.sum()), time.perf_counter() - began, metrics["loss/total"]
             )
-            overflowed = not math.isfinite(figures["gradient/norm"])
+            overflowed = not math.isfinite(metrics["gradient/norm"])
             if not math.isfinite(loss) or (overflowed and not self._scaler.is_enabled()):
                 raise TrainingError(
                     f"the loss or its gradient is NaN at step {progress.steps + 1:,}. The last "
@@ -81,28 +83,30 @@ class Trainer:
             progress.steps += 1
             progress.tokens += int(tokens)
             progress.seconds += seconds / processes.size
-            yield figures
+            yield metrics
 
-    def _learn(self, batch: Batch) -> dict[str, float]:
+    def _train_step(self, batch: Batch) -> dict[str, float]:
         recipe, steps, hardware = self._recipe, self._progress.steps, self._hardware
         torch.manual_seed(
             recipe.seed << 32 | steps * hardware.processes.size + hardware.processes.rank
         )
         self._objective.train()
         with hardware.autocast():
-            losses = self._shared(batch.inputs.to(hardware.device), batch.tags.to(hardware.device))
+            losses = self._data_parallel(
+                batch.inputs.to(hardware.device), batch.tags.to(hardware.device)
+            )
         self._optimizer.zero_grad()
         self._scaler.scale(losses["total"]).backward()
         self._scaler.unscale_(self._optimizer)
         norm = torch.nn.utils.clip_grad_norm_(self._parameters.values(), recipe.clip_norm)
 
         warmup = min((steps + 1) / recipe.warmup_steps, 1.0)
-        decay = min(max(1 - self._state.history.spent(), 0.01) / _DECAY_SHARE, 1.0)
+        decay = min(max(1 - self._state.history.spent(), 0.01) / _DECAY_FRACTION, 1.0)
         self._optimizer.param_groups[0]["lr"] = rate = recipe.learning_rate * warmup * decay
         self._scaler.step(self._optimizer)
         self._scaler.update()
-        figures = {f"loss/{name}": float(loss.detach()) for name, loss in losses.items()}
-        return figures | {"gradient/norm": float(norm), "gradient/learning_rate": rate}
+        metrics = {f"loss/{name}": float(loss.detach()) for name, loss in losses.items()}
+        return metrics | {"gradient/norm": float(norm), "gradient/learning_rate": rate}
 
     def _save(self, path: Path) -> None:
         moments = self._optimizer.state

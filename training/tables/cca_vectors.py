@@ -2,7 +2,7 @@
 
 Skip-gram vectors put 좋다 beside 싫다, as both fit the same slot. These vectors come from canonical
 correlation analysis (CCA) between the first and second half of each sentence, so they keep what
-runs through a whole text. A term is a piece or a pair of pieces, which tells 안 좋 from 좋.
+runs through a whole text. A term is a piece or a bigram, which tells 안 좋 from 좋.
 No label is used.
 """
 
@@ -20,7 +20,7 @@ from koelmo.model.text.terms import rows_of
 from koelmo.training.data.corpus import Corpus
 
 _SENTENCES_PER_CHUNK = 50_000
-_RIDGE = 10.0  # keeps a rare term from correlating by chance
+_RIDGE = 10.0  # regularisation, which keeps a rare term from correlating by chance
 _ITERATIONS = 5
 _SPARE_COLUMNS = 96  # the iteration also finds the strongest negative correlations
 
@@ -29,7 +29,7 @@ Matrix = Any  # scipy's sparse arrays
 
 @dataclass(frozen=True)
 class _Chunk:
-    """Sentences end to end, with an entry for each token."""
+    """Concatenated sentences. Each array has one entry per token."""
 
     pieces: Ids
     previous: Ids  # 0 where either piece is unknown, and at a sentence's start
@@ -47,16 +47,15 @@ def cca_vectors(corpus: Corpus, terms: int, dim: int, tokens: int, seed: int) ->
     vectors = idf[:, None] * _canonical_directions(halves, dim, rng)
     vectors[0] = 0
     paired = keys >= pieces
-    vectors[paired] += vectors[
-        rows_of(keys, keys[paired] % pieces)
-    ]  # a pair stands in for its piece
-    # The axes differ in spread. Rotated, they do not, and one step size quantises them all.
+    # A lookup finds a bigram instead of its last piece, so the bigram includes that piece's vector.
+    vectors[paired] += vectors[rows_of(keys, keys[paired] % pieces)]
+    # A random rotation evens out the axes' variances, so that one step size quantises them all.
     vectors = vectors @ np.linalg.qr(rng.standard_normal((dim, dim), np.float32)).Q
     return keys, vectors / np.linalg.norm(vectors, axis=1, keepdims=True).clip(min=1e-12)
 
 
 def _sample(corpus: Corpus, tokens: int, rng: np.random.Generator) -> Ids:
-    """Files count by their weights, but no sentence comes twice: a repeat correlates perfectly."""
+    """Samples by the files' weights, without replacement: a repeat would correlate perfectly."""
     starts, parts = corpus.train.starts, corpus.parts
     epoch = sum(part.weight * (starts[part.stop] - starts[part.start]) for part in parts)
     chosen = []
@@ -81,7 +80,7 @@ def _chunks(corpus: Corpus, sample: Ids) -> Iterator[_Chunk]:
 
 
 def _commonest_terms(chunks: Iterator[_Chunk], pieces: int, most: int) -> tuple[Ids, Ids]:
-    """Their sorted keys, from 0, and their counts."""
+    """The commonest terms' sorted keys, starting with key 0, and their counts."""
     counts = sparse.csr_array((pieces, pieces), dtype=np.int64)
     for chunk in chunks:
         paired = chunk.previous > 0

@@ -32,7 +32,7 @@ def word_table(vectors: NDArray[np.float32], weights: NDArray[np.float64]) -> ND
 
 def skip_gram(corpus: Corpus, dim: int, tokens: int, seed: int) -> NDArray[np.float32]:
     """Trains on about `tokens` tokens, and returns a row for each piece."""
-    from gensim.models import Word2Vec  # late: a prepared run trains on machines that lack it
+    from gensim.models import Word2Vec  # only here, so a prepared run can train without it
 
     counts = corpus.piece_counts()
     names = np.array([str(piece) for piece in range(len(counts))], dtype=object)
@@ -43,11 +43,11 @@ def skip_gram(corpus: Corpus, dim: int, tokens: int, seed: int) -> NDArray[np.fl
     model.build_vocab_from_freq(dict(zip(names, np.maximum(counts, 1).astype(int), strict=True)))
     tokens = min(tokens, _MAX_PASSES * int(counts.sum()))
     sentences = (names[ids].tolist() for ids in _sentences(corpus, tokens, seed))
-    model.train(_Once(sentences), total_words=tokens, epochs=1)
+    model.train(_SinglePass(sentences), total_words=tokens, epochs=1)
     return np.asarray(model.wv[names.tolist()], np.float32)
 
 
-class _Once:
+class _SinglePass:
     """gensim refuses a generator, although one epoch reads it only once."""
 
     def __init__(self, sentences: Iterator[list[str]]) -> None:

@@ -17,13 +17,15 @@ CPU = Hardware(torch.device("cpu"))
 
 
 @pytest.mark.slow
-def test_readers_and_loss_scaling_change_nothing(tiny, corpus, tmp_path):
+def test_loader_workers_and_loss_scaling_change_nothing(tiny, corpus, tmp_path):
     """What CUDA adds to the loop, on the CPU."""
     request = Request(
         [corpus], tmp_path / "plain", budget=Budget(epochs=0.5), start=ModelFolder(tiny)
     )
     train(request, CPU)
-    train(replace(request, out=tmp_path / "ahead"), replace(CPU, readers=2, scales_loss=True))
+    train(
+        replace(request, out=tmp_path / "ahead"), replace(CPU, loader_workers=2, scales_loss=True)
+    )
     torch.testing.assert_close(weights(tmp_path / "ahead"), weights(tmp_path / "plain"))
 
 

@@ -6,7 +6,7 @@ import torch
 from torch.nn import functional
 
 from koelmo.model.folder import ModelFolder
-from koelmo.model.network.heads import NO_TAG, ROLES, TAG_COUNT
+from koelmo.model.network.heads import NO_TAG, TAG_COUNT, TAGS_PER_TOKEN
 from koelmo.model.network.inputs import Inputs
 from koelmo.model.text.tokenizer import UNKNOWN_ID
 from koelmo.training.loop.objective import Objective
@@ -28,7 +28,7 @@ class Batch:
         self.split = list(map(tokenizer.split, TEXTS))
         self.inputs = Inputs.of_tokens(self.split, tokenizer)
         self.states = self.network.states(self.inputs)
-        self.tags = torch.randint(1, TAG_COUNT, (*self.inputs.mask.shape, ROLES))
+        self.tags = torch.randint(1, TAG_COUNT, (*self.inputs.mask.shape, TAGS_PER_TOKEN))
         self.tags[self.inputs.mask == 0] = self.tags[2, 0, 1] = NO_TAG
 
     def word_vector(self, spelling):
@@ -57,7 +57,7 @@ def test_the_cloze_loss_picks_each_noun_from_its_left_its_right_and_both(batch):
 
 def test_the_tag_loss_reads_the_mean_of_the_layers_below_the_joint_one(batch):
     logits = batch.heads.tags(batch.network(batch.inputs)[:-1].mean(0))
-    log_probabilities = logits.unflatten(-1, (ROLES, TAG_COUNT)).log_softmax(-1)
+    log_probabilities = logits.unflatten(-1, (TAGS_PER_TOKEN, TAG_COUNT)).log_softmax(-1)
     total = -sum(log_probabilities[(*at, batch.tags[(*at,)])] for at in batch.tags.nonzero())
     # So few tags are divided by the loss's least divisor, not by their own count.
     torch.testing.assert_close(batch.losses()["tags"], TAG_WEIGHT * total / 200)
