@@ -45,7 +45,7 @@ def read_labelled_rows(
             rows.append(LabelledRow(row.line, as_text(text), _labels_in(cell, separator)))
         except ValueError as error:
             raise TaskError(f"{path}, line {row.line}: {error}") from None
-    if not rows:
+    if not any(row.text.strip() for row in rows):
         raise TaskError(f"{path}: holds no labelled text")
     spelling = _commonest_spellings(path, (name for row in rows for name in row.labels))
     return [
@@ -68,7 +68,9 @@ def _labels_in(cell: Any, separator: str | None) -> tuple[str, ...]:
     else:
         parts = as_text(cell).split(separator) if separator and isinstance(cell, str) else [cell]
     if any(isinstance(part, list | dict) for part in parts):
-        raise ValueError("the label is a nested object. Name a field inside it with --label.")
+        raise ValueError(
+            "the label is a nested object. In JSON, name a field of it as --label a.b."
+        )
     names = (unicodedata.normalize("NFC", as_text(part).strip()) for part in parts)
     labels = tuple(filter(None, names))
     if separator is None and len(labels) != 1:
@@ -96,6 +98,6 @@ def read_texts(path: Path, column: str | None, reading: Reading) -> list[str]:
     texts = []
     for row in read_rows(path, [text_column(column)], reading):
         if row.fault:
-            raise FileError(f"{path}, line {row.line}: {row.fault}")
+            raise FileError.at(path, row.line, row.fault)
         texts.append(as_text(row.values[0]))
     return texts

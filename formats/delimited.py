@@ -3,6 +3,7 @@
 import csv
 from collections import Counter, deque
 from collections.abc import Callable, Iterable, Iterator
+from functools import partial
 from itertools import islice
 from pathlib import Path
 
@@ -30,17 +31,26 @@ def delimited_records(
         return False, len(fullest(records).cells) if regular else 0
 
     separator = max((usual_separator, *_SEPARATORS), key=fit) if top else usual_separator
-    split = _quoted
-    if separator == "\t" and not _has_quoting(lambda: marked_lines(path, encoding)):
+    split: Callable[[Iterable[str], str], Iterator[Record]] = _quoted
+    if separator == "\t" and not has_quoting(lambda: marked_lines(path, encoding)):
         split = _unquoted
+    elif separator != "\t" and _is_padded(top, separator, column):
+        split = partial(_quoted, padded=True)
     for record in split(marked_lines(path, encoding), separator):
-        if any(UNDECODABLE in cell for cell in record.cells):
+        if UNDECODABLE in "".join(record.cells):
             yield Record(record.line, record.cells, NOT_TEXT)
         else:
             yield record
 
 
-def _has_quoting(lines: Callable[[], Iterator[str]]) -> bool:
+def _is_padded(top: list[str], separator: str, column: Column) -> bool:
+    """Whether a space follows each separator of the header, as in `id, text, label`."""
+    records = list(islice(_quoted(top, separator), ROWS_SEARCHED))
+    later = (find_header(records, column) or fullest(records)).cells[1:] if records else []
+    return bool(later) and all(cell.startswith(" ") for cell in later)
+
+
+def has_quoting(lines: Callable[[], Iterator[str]]) -> bool:
     """Excel and pandas quote in a TSV. In most others, a quotation mark is part of the text."""
     if not any('"' in line for line in lines()):
         return False
@@ -48,7 +58,7 @@ def _has_quoting(lines: Callable[[], Iterator[str]]) -> bool:
     if quoted != unquoted:
         return quoted < unquoted
 
-    # Both readings make a table. A writer's marks are as many as its fields call for.
+    # Both readings make a table. A CSV writer adds only the quotation marks that its fields need.
     needed = allowed = 0
     for cell in (cell for record in _quoted(lines(), "\t") for cell in record.cells):
         if "\t" in cell and "\n" in cell:  # whole rows, between two stray marks
@@ -69,7 +79,7 @@ def _unquoted(lines: Iterable[str], separator: str) -> Iterator[Record]:
         yield Record(number, line.rstrip("\n").split(separator))
 
 
-def _quoted(lines: Iterable[str], separator: str) -> Iterator[Record]:
+def _quoted(lines: Iterable[str], separator: str, padded: bool = False) -> Iterator[Record]:
     """A bad quotation mark spoils its own line only: the lines that it swallowed are read again."""
     source, again, taken = iter(lines), deque[str](), list[str]()
 
@@ -81,7 +91,9 @@ def _quoted(lines: Iterable[str], separator: str) -> Iterator[Record]:
     number = 1
     while True:
         try:
-            for cells in csv.reader(iter(take, None), delimiter=separator, strict=True):
+            for cells in csv.reader(
+                iter(take, None), delimiter=separator, strict=True, skipinitialspace=padded
+            ):
                 yield Record(number, cells)
                 number += len(taken)
                 taken.clear()

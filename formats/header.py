@@ -20,6 +20,17 @@ _TITLE_LINES = 2  # above a table of one column, where they look like its rows
 
 
 @dataclass(frozen=True, slots=True)
+class BadCell:
+    """A sheet's cell that has no value, though it is not empty."""
+
+    shown: str
+    fault: str
+
+    def __str__(self) -> str:
+        return self.shown
+
+
+@dataclass(frozen=True, slots=True)
 class Record:
     """A row of a CSV file or a sheet, before the header gives its cells a meaning."""
 
@@ -31,44 +42,50 @@ class Record:
         return [text for cell in self.cells if (text := as_text(cell).strip())]
 
 
-def _key(name: str) -> str:
+def name_key(name: str) -> str:
+    """Names that differ only in letter case, Unicode form or outer spaces have one key."""
     return unicodedata.normalize("NFKC", name).strip().casefold()
 
 
-def _places(names: Sequence[str], column: Column) -> list[int]:
+def columns_matching(names: Sequence[str], column: Column) -> list[int]:
     if column.name in names:
         return [place for place, name in enumerate(names) if name == column.name]
-    wanted = [_key(column.name)] if column.name is not None else column.usual_names
-    return [place for place, name in enumerate(names) if _key(name) in wanted]
+    wanted = [name_key(column.name)] if column.name is not None else column.usual_names
+    return [place for place, name in enumerate(names) if name_key(name) in wanted]
 
 
-def choose_columns(path: Path, names: Sequence[str], columns: Sequence[Column]) -> list[int]:
+def choose_columns(
+    path: Path, names: Sequence[str], columns: Sequence[Column], *, has_header: bool
+) -> list[int]:
+    """The place of each column. `has_header` says that `names` are a row, and might be data."""
     chosen = []
     for column in columns:
-        places = _places(names, column)
+        places = columns_matching(names, column)
         # A lone heading with spaces in it is more likely a title, or the first of the texts.
         if column.name is None and len(names) == len(columns) == 1 == len(names[0].split()):
             places = [0]
         if len(places) != 1:
-            raise FileError(f"{path}: {_why_not(names, column, len(places))}")
+            raise FileError(f"{path}: {_why_not(names, column, len(places), has_header)}")
         chosen.append(places[0])
     return chosen
 
 
-def _why_not(names: Sequence[str], column: Column, found: int) -> str:
+def _why_not(names: Sequence[str], column: Column, found: int, has_header: bool) -> str:
     listed = ", ".join(repr(name[:40]) for name in names[:_NAMES_LISTED] if name) or "none"
+    choices = (
+        f"The columns are: {listed}." + has_header * " (If that is not a header, pass --no-header.)"
+    )
     if column.name is None:
-        return (
-            f"it is not obvious which column to use. Name one with {column.flag}. "
-            f"The columns are: {listed}. (If that is not a header, pass --no-header.)"
-        )
+        return f"it is not obvious which column to use. Name one with {column.flag}. {choices}"
     problem = "several columns are" if found else "no column is"
-    return f"{problem} named {column.name!r} ({column.flag}). The columns are: {listed}."
+    return f"{problem} named {column.name!r} ({column.flag}). {choices}"
 
 
 def find_header(top: Sequence[Record], column: Column) -> Record | None:
     """The first row that names the column, unless it is part of a title, or of the data."""
-    naming = [at for at, row in enumerate(top) if _places(list(map(as_text, row.cells)), column)]
+    naming = [
+        at for at, row in enumerate(top) if columns_matching(list(map(as_text, row.cells)), column)
+    ]
     if not naming:
         return None
     first, *later = naming
@@ -113,31 +130,55 @@ def rows_under_header(
         header = find_header(top, columns[0]) or fullest(top)
         names, top = list(map(as_text, header.cells)), top[top.index(header) + 1 :]
         if header.fault:
-            raise FileError(f"{path}, line {header.line}: {header.fault}")
+            raise FileError.at(path, header.line, header.fault)
     else:
         names = [str(number + 1) for number in range(len(fullest(top).cells) or 1)]
-    places = choose_columns(path, names, columns)
-    if has_header and not _places(names, columns[0]):
+    places = choose_columns(path, names, columns, has_header=has_header)
+    if has_header and not columns_matching(names, columns[0]):
         _warn_of_heading(path, names[0])
     mostly_whole = 2 * sum(len(record.cells) < len(names) for record in top) <= len(top) + 1
     last_width = len(names)
 
     for record in chain(top, records):
         cells, fault = record.cells, record.fault
-        too_many = any(as_text(cell).strip() for cell in cells[len(names) :])
-        too_few = len(cells) <= places[0]
-        # Two short rows that make one whole row are a text with a line break in it.
-        broken = mostly_whole and len(names) > len(cells) == len(names) + 1 - last_width > 1
+        if not fault and len(cells) != len(names):
+            too_many = any(as_text(cell).strip() for cell in cells[len(names) :])
+            too_few = len(cells) <= places[0]
+            # Two short rows that make one whole row are a text with a line break in it.
+            broken = mostly_whole and len(names) > len(cells) == len(names) + 1 - last_width > 1
+            if too_many or ((too_few or broken) and record.filled()):
+                fault = (
+                    f"has {len(cells)} field(s) where the table has {len(names)}. A text that "
+                    "holds the separator or a line break needs quotation marks around it."
+                )
         last_width = len(cells)
-        if not fault and (too_many or ((too_few or broken) and record.filled())):
-            fault = (
-                f"has {len(cells)} field(s) where the table has {len(names)}. "
-                "A text that holds the separator or a line break needs quotation marks around it."
-            )
-        if fault:
+        repeats_header = has_header and len(cells) > 1 and cells == header.cells
+        if repeats_header:
+            _warn_of_repeated_header(path)
+        if fault or repeats_header:
             yield Row.empty(record.line, columns, fault)
+            continue
+        values = [cells[at] if at < len(cells) else None for at in places]
+        if BadCell in map(type, values):
+            yield _row_with_bad_cells(record.line, values, columns)
         else:
-            yield Row(record.line, [cells[at] if at < len(cells) else None for at in places])
+            yield Row(record.line, values)
+
+
+def _row_with_bad_cells(line: int, cells: list[Any], columns: Sequence[Column]) -> Row:
+    values, fault = list[Any](), None
+    for place, (cell, column) in enumerate(zip(cells, columns, strict=True)):
+        if isinstance(cell, BadCell) and (column.strict or place == 0):
+            values.append(None)
+            fault = fault or cell.fault
+        else:
+            values.append(cell.shown if isinstance(cell, BadCell) else cell)
+    return Row(line, values, fault)
+
+
+@cache
+def _warn_of_repeated_header(path: Path) -> None:
+    logger.warning("%s: the header comes again among the rows, and is read as a blank row", path)
 
 
 @cache  # a job reads its input more than once

@@ -1,17 +1,26 @@
 """Reads a tagged file as texts with labelled spans."""
 
-import re
+import logging
 import unicodedata
 from dataclasses import replace
 from pathlib import Path
+from typing import get_args
 
 from koelmo.downstream.errors import TaskError
+from koelmo.downstream.tagging.morphemes import are_morphemes, joined_into_words
 from koelmo.downstream.tagging.spans import Example, trimmed
 from koelmo.formats.rows import TokenUnit
-from koelmo.formats.tagged import Sentence, bio_sentences, conllu_sentences, is_spelt_out
-from koelmo.model.text.occurrences import PARTICLES
+from koelmo.formats.tagged import (
+    CONLLU_COLUMNS,
+    Sentence,
+    bio_sentences,
+    conllu_sentences,
+    is_conllu,
+)
 
-_BOUND = re.compile(rf"{PARTICLES}|[다고며었았였들]|습니다|[.,?!]")
+logger = logging.getLogger(__name__)
+
+_WORD_PIECE_SHARE = 0.1
 
 
 def read_examples(
@@ -22,48 +31,68 @@ def read_examples(
     token_column: str | None = None,
     tokens: TokenUnit | None = None,
 ) -> tuple[list[Example], bool]:
-    """Also says whether every word has a tag (CoNLL-U), or only entities do (BIO)."""
-    every_word = ".conllu" in (suffix.lower() for suffix in path.suffixes)
-    read = conllu_sentences(path, encoding, tag) if every_word else bio_sentences(path, encoding)
-    sentences = [sentence.checked(path) for sentence in read]
+    """The examples, and whether every word has a tag (as in CoNLL-U) or only entities do.
+
+    `tag` is the column of tags: upos, xpos or deprel of CoNLL-U, or else a column's name or its
+    number from 1. `token_column` and `tokens` override what is detected in a BIO file.
+    """
+    if tokens not in (None, *get_args(TokenUnit)):
+        raise TaskError(f"tokens must be one of {', '.join(get_args(TokenUnit))}, not {tokens!r}")
+    standard = tag.lower() in CONLLU_COLUMNS
+    if standard and is_conllu(path, encoding):
+        sentences, every_word = _conllu(path, encoding, tag.lower()), True
+    else:
+        sentences, every_word = bio_sentences(
+            path,
+            encoding,
+            tag_column=None if standard else tag,
+            token_column=token_column,
+            unit=tokens,
+        )
+        sentences = _as_written(path, sentences, tokens)
     if not sentences:
         raise TaskError(f"{path}: holds no tagged sentence")
-    if every_word:
-        for sentence in sentences:
-            if "_" in sentence.tags:
-                raise TaskError(
-                    f"{path}, line {sentence.line}: a word of this sentence has no {tag}"
-                )
-    spaced = every_word or not is_spelt_out(sentences)
-    if spaced and not every_word and _are_morphemes(sentences):
-        sentences = list(map(_as_written, sentences))
-    return [_example(sentence, spaced, every_word) for sentence in sentences], every_word
+    return list(map(_example, sentences)), every_word
 
 
-def _are_morphemes(sentences: list[Sentence]) -> bool:
-    tokens = [unicodedata.normalize("NFC", token) for s in sentences for token in s.tokens]
-    return sum(token in ("은", "는", "을", "를", "에") for token in tokens) > len(tokens) / 50
+def _conllu(path: Path, encoding: str | None, tag: str) -> list[Sentence]:
+    """Each word is a span of its own."""
+    sentences = []
+    for sentence in conllu_sentences(path, encoding, tag):
+        if "_" in sentence.checked(path).tags:
+            raise TaskError(
+                f"{path}, line {sentence.line}: a word of this sentence has no {tag}. "
+                "To learn another column, name it with --column."
+            )
+        sentences.append(replace(sentence, tags=[f"B-{label}" for label in sentence.tags]))
+    return sentences
 
 
-def _as_written(sentence: Sentence) -> Sentence:
-    """A BIO file records no spaces. A tagger that learnt from 민수 는 would stumble on 민수는."""
-    following = (unicodedata.normalize("NFC", token) for token in [*sentence.tokens[1:], "."])
-    return replace(sentence, spaces_after=[not _BOUND.fullmatch(token) for token in following])
+def _as_written(path: Path, sentences: list[Sentence], unit: TokenUnit | None) -> list[Sentence]:
+    """Where the file records no spaces, puts them where new text will have them."""
+    unknown = [sentence for sentence in sentences if not sentence.spacing_known]
+    tokens = [token for sentence in unknown for token in sentence.tokens]
+    if sum(t.startswith("##") and t[2:].isalnum() for t in tokens) > _WORD_PIECE_SHARE * len(
+        tokens
+    ):
+        logger.warning("%s: its tokens look like WordPiece pieces, but ## is read as text", path)
+    if unit == "morphemes" or (unit is None and are_morphemes(unknown)):
+        joined = iter(joined_into_words(unknown))
+        return [sentence if sentence.spacing_known else next(joined) for sentence in sentences]
+    return sentences
 
 
-def _example(sentence: Sentence, spaced: bool, every_word: bool) -> Example:
-    text, found = "", list[tuple[int, int, str]]()
-    open_label = None
+def _example(sentence: Sentence) -> Example:
+    text, spans = "", list[tuple[int, int, str]]()
     for token, tag, space in zip(
         sentence.tokens, sentence.tags, sentence.spaces_after, strict=True
     ):
         start = len(text)
         text += unicodedata.normalize("NFC", token)
-        place, _, label = ("S", "", tag) if every_word else tag.partition("-")
-        if place in "IE" and label == open_label:
-            found[-1] = (found[-1][0], len(text), label)
-        elif label:
-            found.append((start, len(text), label))
-        open_label = label if place in "BI" else None
-        text += " " * (spaced and space)
-    return Example(text, trimmed(text, found))
+        letter, _, label = tag.partition("-")
+        if letter == "I":
+            spans[-1] = (spans[-1][0], len(text), label)
+        elif letter == "B":
+            spans.append((start, len(text), label))
+        text += " " * space
+    return Example(text.rstrip(" "), trimmed(text, spans))

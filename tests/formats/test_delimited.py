@@ -56,3 +56,8 @@ def test_an_unquoted_line_break_is_a_fault_and_a_missing_last_field_is_not(tmp_p
     lines = ["id,text,label", "1,좋다", "정말,1", "2,싫다,0", "3,그냥", "4,최고,1"]
     rows = read_rows(write_lines(tmp_path / "a.csv", lines), [text_column(None)], Reading())
     assert [row.line for row in rows if row.fault] == [3]
+
+
+def test_a_space_after_each_separator_is_not_text(tmp_path):
+    lines = ["id, text, label", '1, "좋다, 정말", 1', "2, 싫다, 0"]
+    assert texts_of(write_lines(tmp_path / "a.csv", lines)) == ["좋다, 정말", "싫다"]

@@ -31,3 +31,9 @@ def test_a_usual_name_in_a_title_or_a_cell_is_no_header(tmp_path):
 def test_a_lone_unusual_heading_is_pointed_out(tmp_path, caplog):
     assert texts_of(write_lines(tmp_path / "a.csv", ["의견", "별로다"])) == ["별로다"]
     assert "--no-header" in caplog.text
+
+
+def test_the_header_of_a_concatenated_file_is_not_a_text(tmp_path, caplog):
+    path = write_lines(tmp_path / "a.csv", ["text,label", "좋다,1", "text,label", "싫다,0"])
+    assert texts_of(path) == ["좋다", "", "싫다"]
+    assert "header comes again" in caplog.text

@@ -6,7 +6,7 @@ import pytest
 
 from koelmo.formats.errors import FileError
 from koelmo.formats.rows import Reading, text_column
-from koelmo.formats.tables import read_rows
+from koelmo.formats.tables import find_inputs, read_rows
 from tests.formats.helpers import TABLE, TEXTS, texts_of
 from tests.samples import write_lines
 
@@ -41,3 +41,31 @@ def test_a_bad_row_spoils_only_itself(tmp_path, name, lines, fault):
 def test_a_damaged_or_unknown_file_is_named(tmp_path, name):
     with pytest.raises(FileError, match=name):
         texts_of(write_lines(tmp_path / name, ["not what its name says"]))
+
+
+def folder_of(root, *names):
+    for name in names:
+        (root / name).parent.mkdir(parents=True, exist_ok=True)
+        (root / name).touch()
+    return root
+
+
+def test_working_files_in_a_folder_are_skipped(tmp_path):
+    data = ["_notes.csv", "_year=2026/part-0.csv", "part-0.csv"]
+    working = ["_temporary/0/part-0.csv", "a/_temporary/b.csv", "_delta_log/0.checkpoint.parquet"]
+    folder_of(tmp_path, *data, *working, "_SUCCESS", "__MACOSX/a.csv", "out.partial/0.parquet")
+    assert find_inputs([tmp_path]) == [tmp_path / name for name in data]
+    assert find_inputs([tmp_path / "_temporary"]) == [tmp_path / working[0]]
+
+
+def test_a_delta_table_with_replaced_files_is_refused(tmp_path):
+    folder_of(tmp_path, "old.parquet", "new.parquet", "_delta_log/1.json")
+    write_lines(tmp_path / "_delta_log/1.json", ['{"remove":{"path":"old.parquet"}}'])
+    with pytest.raises(FileError, match="Delta Lake"):
+        find_inputs([tmp_path])
+
+
+def test_json_files_in_a_folder_are_read_only_on_their_own(tmp_path, caplog):
+    assert find_inputs([folder_of(tmp_path, "info.json")]) == [tmp_path / "info.json"]
+    assert find_inputs([folder_of(tmp_path, "a.csv")]) == [tmp_path / "a.csv"]
+    assert "info.json" in caplog.text

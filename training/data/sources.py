@@ -7,12 +7,15 @@ import random
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from fnmatch import fnmatchcase
+from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from koelmo.formats.header import ROWS_SEARCHED
+from koelmo.formats.lines import disguise_of, starts_with_header
 from koelmo.formats.rows import Reading, as_text, text_column
-from koelmo.formats.tables import filled_rows, is_table
-from koelmo.formats.text import find_files, read_lines
+from koelmo.formats.tables import JSON_SUFFIXES, SUFFIXES, filled_rows, has_column, is_table
+from koelmo.formats.text import TEXT_SUFFIXES, find_files, read_lines
 from koelmo.training.errors import TrainingError
 
 logger = logging.getLogger(__name__)
@@ -47,10 +50,21 @@ class Source:
         """Lines with text. A very long one comes in parts, cut at a space where it has one."""
         return islice(self._all_lines(), self.max_lines)
 
+    @cached_property
+    def is_table(self) -> bool:
+        """A text file is a table only if it has a header, so `column` leaves plain text alone."""
+        if is_table(self.path):
+            return True
+        if starts_with_header(next(read_lines(self.path, self.encoding), ""), text_column(None)):
+            return True
+        column = text_column(self.column)
+        return self.column is not None and has_column(self.path, column, self.encoding)
+
     def _texts(self) -> Iterator[str]:
-        if self.column is None and not is_table(self.path):
+        if not self.is_table:
             return read_lines(self.path, self.encoding)
-        rows = filled_rows(self.path, [text_column(self.column)], Reading(encoding=self.encoding))
+        reading = Reading(None if is_table(self.path) else "tsv", self.encoding)
+        rows = filled_rows(self.path, [text_column(self.column)], reading)
         return (line for row in rows for line in as_text(row.values[0]).splitlines())
 
     def _all_lines(self) -> Iterator[str]:
@@ -73,7 +87,9 @@ def find_sources(
     column: str | None = None,
 ) -> list[Source]:
     """`weights` maps file-name patterns to weights; the first pattern that matches counts."""
-    files = find_files(paths)
+    # Unless a column is named, tables beside text files are taken for their index or labels.
+    suffixes = TEXT_SUFFIXES if column is None else SUFFIXES
+    files = find_files(paths, suffixes, fallback=SUFFIXES + JSON_SUFFIXES)
     for pattern in weights:
         if not any(fnmatchcase(file.name, pattern) for file in files):
             raise TrainingError(f"--weight {pattern}: no corpus file has such a name")
@@ -86,9 +102,25 @@ def find_sources(
             logger.warning("%s holds no text and is skipped", file)
         elif weight > 0:
             sources.append(source)
+            _warn_if_disguised(source)
     if not sources:
         raise TrainingError(f"there is no text to train on in {', '.join(map(str, paths))}")
+    if column is not None and not any(source.is_table for source in sources):
+        raise TrainingError(f"--column {column}: no corpus file is a table with such a column")
     return sources
+
+
+def _warn_if_disguised(source: Source) -> None:
+    if source.is_table:
+        return
+    top = list(islice(source.lines(), ROWS_SEARCHED))
+    if disguise := disguise_of(top, text_column(source.column)):
+        logger.warning(
+            "%s looks like %s, but each whole line is read as a text. To train on one column, "
+            "name it with --column. A table needs a header, and JSON a name that ends in .json.",
+            source.path,
+            disguise.looks_like,
+        )
 
 
 def sample_lines(sources: Sequence[Source], count: int, seed: int) -> list[str]:

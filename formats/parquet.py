@@ -1,0 +1,61 @@
+"""Parquet files as rows. A value that Python cannot hold exactly stays a pyarrow scalar."""
+
+from collections.abc import Iterator, Sequence
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+import pyarrow as pa
+import pyarrow.parquet as pq
+
+from koelmo.formats.errors import FileError
+from koelmo.formats.header import choose_columns
+from koelmo.formats.rows import Column, Row, typed_row
+
+_ROWS_PER_BATCH = 1024
+
+
+def parquet_rows(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
+    with _opened(path) as file:
+        names = [field.name for field in _chosen(path, file, columns)]
+        number = 0
+        for batch in file.iter_batches(_ROWS_PER_BATCH, columns=list(dict.fromkeys(names))):
+            for values in zip(*(_values(batch[name]) for name in names), strict=True):
+                yield typed_row(number := number + 1, list(values))
+
+
+def parquet_types(path: Path, columns: Sequence[Column]) -> list[pa.DataType]:
+    with _opened(path) as file:
+        return [field.type for field in _chosen(path, file, columns)]
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+    try:
+        with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+            yield file
+    except (pa.ArrowException, OSError, UnicodeError) as error:
+        raise FileError(f"{path}: cannot be read as Parquet ({error})") from error
+
+
+def _chosen(path: Path, file: pq.ParquetFile, columns: Sequence[Column]) -> list[pa.Field]:
+    schema = file.schema_arrow
+    places = choose_columns(path, schema.names, columns, has_header=False)
+    return [schema.field(place) for place in places]
+
+
+def _values(array: pa.Array) -> list[Any]:
+    if _fits_python(array.type):
+        # A date may still be past the year 9999, or in a time zone that this machine lacks.
+        with suppress(OverflowError, ValueError, KeyError):
+            return list(array.to_pylist())
+        array.validate(full=True)  # or the text is not UTF-8
+    return [scalar if scalar.is_valid else None for scalar in array]
+
+
+def _fits_python(type_: pa.DataType) -> bool:
+    if getattr(type_, "unit", None) == "ns" or isinstance(type_, pa.BaseExtensionType):
+        return False
+    if pa.types.is_dictionary(type_):
+        return _fits_python(type_.value_type)
+    return all(_fits_python(type_.field(index).type) for index in range(type_.num_fields))

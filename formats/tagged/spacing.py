@@ -1,0 +1,78 @@
+"""What a BIO file says of where its text had spaces."""
+
+import re
+import unicodedata
+from collections.abc import Sequence
+from dataclasses import replace
+from itertools import accumulate
+from pathlib import Path
+
+import regex
+
+from koelmo.formats.errors import FileError
+from koelmo.formats.rows import TokenUnit
+from koelmo.formats.tagged.sentence import Sentence
+
+CHARACTER = regex.compile(r"\X")
+_SPACE_NAME = re.compile(r"\s*|[▁␣]|<(sp|space)>|\[(sp|space)\]", re.IGNORECASE)
+_COMMENT_START = re.compile(r"#+\s*(text\s*=)?|;")
+# Where spaces are tokens, they are about a quarter of all tokens. A few are empty cells, or text.
+_LEAST_SPACE_SHARE = 0.05
+_LEAST_UNDERSCORE_SHARE = 0.2
+_ENOUGH_UNDERSCORES = 10
+
+
+def spaces_in_comments(tokens: Sequence[str], comments: Sequence[str]) -> list[bool] | None:
+    """The spacing of a comment, such as `# text = ...`, that spells out exactly these tokens."""
+    if not comments:
+        return None
+    letters = ["".join(unicodedata.normalize("NFC", token).split()) for token in tokens]
+    if not all(letters):
+        return None
+    for comment in comments:
+        text = _COMMENT_START.sub("", comment, count=1)
+        words = unicodedata.normalize("NFC", text).split()
+        if "".join(words) == "".join(letters):
+            word_ends = set(accumulate(map(len, words)))
+            return [end in word_ends for end in accumulate(map(len, letters))]
+    return None
+
+
+def with_spacing(path: Path, sentences: list[Sentence], unit: TokenUnit | None) -> list[Sentence]:
+    """Tokens that are characters, or that have space tokens among them, need no spaces added."""
+    sentences = [
+        replace(s, tokens=[" " if _SPACE_NAME.fullmatch(token) else token for token in s.tokens])
+        for s in sentences
+    ]
+    unknown = [sentence for sentence in sentences if not sentence.spacing_known]
+    tokens = [token for sentence in unknown for token in sentence.tokens]
+    if not tokens:
+        return sentences
+    spelt_out = unit == "characters" or (not unit and all(map(CHARACTER.fullmatch, set(tokens))))
+    underscores = " " not in tokens and (spelt_out or _underscores_are_spaces(path, unknown, unit))
+    if not (spelt_out or underscores or tokens.count(" ") >= _LEAST_SPACE_SHARE * len(tokens)):
+        return sentences
+
+    def joined(sentence: Sentence) -> Sentence:
+        tokens = [" " if underscores and token == "_" else token for token in sentence.tokens]
+        return replace(
+            sentence, tokens=tokens, spaces_after=[False] * len(tokens), spacing_known=True
+        )
+
+    return [sentence if sentence.spacing_known else joined(sentence) for sentence in sentences]
+
+
+def _underscores_are_spaces(path: Path, sentences: list[Sentence], unit: TokenUnit | None) -> bool:
+    # A sentence neither starts nor ends with a space.
+    count = sum(sentence.tokens[1:-1].count("_") for sentence in sentences)
+    total = sum(len(sentence.tokens) for sentence in sentences)
+    if unit == "words" or count <= _LEAST_UNDERSCORE_SHARE * total:
+        return False
+    if unit is None and count < _ENOUGH_UNDERSCORES:
+        raise FileError.at(
+            path,
+            next(sentence.line for sentence in sentences if "_" in sentence.tokens),
+            "the token _ in this sentence may stand for a space. "
+            "Pass --tokens morphemes if it does, or --tokens words if it is text.",
+        )
+    return True
