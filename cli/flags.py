@@ -12,22 +12,31 @@ from koelmo.formats import rows
 from koelmo.model import options
 from koelmo.model.runtime.device import DeviceChoice
 
-INT8_HELP = "int8 is faster on a CPU, but vectors shift a little with their batch."
+INT8_HELP = "int8 is faster on a CPU, but a text's vectors then vary slightly with its batch."
 
-Model = Annotated[Path | None, Option(help="A model folder, if not the bundled one.")]
-Device = Annotated[DeviceChoice, Option(help="auto takes CUDA where it works.")]
-Threads = Annotated[int | None, Option(min=1, help="Left out, the usable cores.")]
+Model = Annotated[Path | None, Option(help="A model folder. The default is the bundled model.")]
+Device = Annotated[DeviceChoice, Option(help="auto uses CUDA if it works, and the CPU if not.")]
+Threads = Annotated[int | None, Option(min=1, help="CPU threads. The default is one per core.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
 Layer = Annotated[
-    str | None, Option(help="A number, top, average or all. Left out, the model's default.")
+    str | None, Option(help="A layer's number, top, average or all. The model sets the default.")
 ]
 Merge = Annotated[options.Merge, Option(help="How the two directions are combined.")]
 
-Column = Annotated[str | None, Option(help="The column of texts, if its name is not a usual one.")]
-Label = Annotated[str | None, Option(help="The column of labels, if its name is not a usual one.")]
-Format = Annotated[rows.Format | None, Option("--format", help="If the input's name does not say.")]
-Encoding = Annotated[str | None, Option(help="If not UTF-8, UTF-16 or CP949.")]
-Sheet = Annotated[str | None, Option(help="The sheet of a workbook that has several.")]
+Column = Annotated[
+    str | None, Option(help="The column of texts, if it has no usual name such as text or 문장.")
+]
+Label = Annotated[
+    str | None, Option(help="The column of labels, if it has no usual name such as label or 분류.")
+]
+Format = Annotated[
+    rows.Format | None,
+    Option("--format", help="The input's format, if its extension does not tell."),
+]
+Encoding = Annotated[
+    str | None, Option(help="The input's encoding, if it is not UTF-8, UTF-16 or CP949.")
+]
+Sheet = Annotated[str | None, Option(help="The sheet to read, if the workbook has several.")]
 NoHeader = Annotated[
     bool, Option("--no-header", help="The table has no header. Its columns are named 1, 2, ...")
 ]

@@ -75,19 +75,23 @@ def _labels_in(cell: Any, separator: str | None) -> tuple[str, ...]:
     labels = tuple(filter(None, names))
     if separator is None and len(labels) != 1:
         raise ValueError(
-            "the row has several labels, and only one is expected"
+            "the row has several labels. A classifier learns such rows with --label-separator."
             if labels
             else "the label is empty"
         )
     return labels
 
 
+def spelling_key(label: str) -> str:
+    """Labels typed as Yes and yes, or as 1 and 1.0, have the same key."""
+    return re.sub(r"^(-?\d+)\.0+$", r"\1", unicodedata.normalize("NFKC", label).casefold())
+
+
 def _commonest_spellings(path: Path, labels: Iterable[str]) -> dict[str, str]:
-    """Labels typed as Yes and yes, or as 1 and 1.0, take their commonest spelling."""
+    """Maps each label to the commonest one with the same key."""
     commonest, spelling = dict[str, str](), {}
     for label, _ in Counter(labels).most_common():
-        key = re.sub(r"^(-?\d+)\.0+$", r"\1", unicodedata.normalize("NFKC", label).casefold())
-        spelling[label] = commonest.setdefault(key, label)
+        spelling[label] = commonest.setdefault(spelling_key(label), label)
         if spelling[label] != label:
             logger.warning("%s: the label %r is read as %r", path, label, spelling[label])
     return spelling

@@ -57,5 +57,5 @@ def _fits_python(type_: pa.DataType) -> bool:
     if getattr(type_, "unit", None) == "ns" or isinstance(type_, pa.BaseExtensionType):
         return False
     if pa.types.is_dictionary(type_):
-        return _fits_python(type_.value_type)
+        return not type_.ordered and _fits_python(type_.value_type)
     return all(_fits_python(type_.field(index).type) for index in range(type_.num_fields))

@@ -15,13 +15,13 @@ from koelmo.formats.header import (
     find_header,
     rows_under_header,
 )
-from koelmo.formats.lines import line_rows
+from koelmo.formats.lines import disguise_of, line_rows, starts_with_header
 from koelmo.formats.objects import json_rows
 from koelmo.formats.parquet import parquet_rows, parquet_types
-from koelmo.formats.rows import Column, Format, Reading, Row, as_text
+from koelmo.formats.rows import Column, Format, Reading, Row, as_text, text_column
 from koelmo.formats.sheets import sheet_records
 from koelmo.formats.tagged import conllu_sentences
-from koelmo.formats.text import COMPRESSIONS, find_files
+from koelmo.formats.text import COMPRESSIONS, find_files, marked_lines
 
 _FORMAT_OF_SUFFIX: dict[str, Format] = {
     ".txt": "text",
@@ -48,7 +48,7 @@ _SENTENCES_SEARCHED = 1000
 def find_inputs(paths: Iterable[Path], reading: Reading | None = None) -> list[Path]:
     """The named files, and the readable ones under each named folder."""
     if reading and reading.format == "json":
-        return find_files(paths, JSON_SUFFIXES)
+        return find_files(paths, JSON_SUFFIXES, fallback=SUFFIXES)
     return find_files(paths, SUFFIXES, fallback=JSON_SUFFIXES)
 
 
@@ -61,7 +61,19 @@ def is_table(path: Path) -> bool:
     return _FORMAT_OF_SUFFIX.get(_suffix(path), "text") != "text"
 
 
-def has_column(path: Path, column: Column, encoding: str | None) -> bool:
+def is_plain_text(path: Path, column: str | None, reading: Reading) -> bool:
+    """Whether a file has no columns, so that a --column given for several files passes it by."""
+    if reading.format is not None or is_table(path):
+        return reading.format == "text"
+    top = list(islice(marked_lines(path, reading.encoding), ROWS_SEARCHED))
+    if not reading.header:
+        return disguise_of(top, text_column(None)) is None
+    if top and starts_with_header(top[0], text_column(None)):
+        return False
+    return column is None or not _has_column(path, text_column(column), reading.encoding)
+
+
+def _has_column(path: Path, column: Column, encoding: str | None) -> bool:
     """Whether a text file is a table whose header names the column."""
     top = list(islice(delimited_records(path, encoding, "\t", column), ROWS_SEARCHED))
     if not (header := find_header(top, column)):

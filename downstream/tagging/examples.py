@@ -95,4 +95,4 @@ def _example(sentence: Sentence) -> Example:
         elif letter == "B":
             spans.append((start, len(text), label))
         text += " " * space
-    return Example(text.rstrip(" "), trimmed(text, spans))
+    return Example(text.rstrip(" "), trimmed(text, spans), sentence.line)

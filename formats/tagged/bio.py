@@ -57,10 +57,11 @@ def bio_sentences(
     if not any(row.at(token_at) for row in rows):
         raise FileError(f"{path}: column {token_at + 1}, which should hold the tokens, is empty")
 
-    tags = [split_tags(row.at(tag_at)) for row in rows]
-    per_line = 4 * sum(len(some) > 1 for some in tags) > len(rows)
+    cells = [row.at(tag_at) for row in rows]
+    lists = sum(count for cell, count in Counter(cells).items() if len(split_tags(cell)) > 1)
+    per_line = 4 * lists > len(rows)  # a sentence per line; a rare list of tags is a mistake
     scheme = Scheme(
-        chain.from_iterable(tags) if per_line else (row.at(tag_at) for row in rows),
+        chain.from_iterable(map(split_tags, cells)) if per_line else cells,
         allow_plain=tag_column is not None,
     )
     reader = _Reader(path, names, token_at, tag_at, scheme, unit)
@@ -117,6 +118,8 @@ class _Reader:
             if len(tokens := splits[unit](text)) != len(some):
                 fault = f"has {len(tokens)} {unit} and {len(some)} tag(s)"
                 raise FileError.at(self.path, row.number, fault)
+            if not tokens:
+                continue
             spaces = (
                 None
                 if unit == "words"
@@ -184,8 +187,11 @@ class _Reader:
             if column not in (self.token_at, self.tag_at)
             and not is_numbers([row.at(column) for row in rows])
         ]
-        words = [row for row in rows if row.at(self.token_at) != "_"]
-        telling = [column for column in others if all(row.at(column) != "_" for row in words)]
+        telling = [
+            column
+            for column in others
+            if not any(row.at(column) == "_" != row.at(self.token_at) for row in rows)
+        ]
         return lambda row: (
             bool(telling) and all(row.at(c) == "_" for c in (self.token_at, *telling))
         )

@@ -137,7 +137,7 @@ def _is_comment(text: str, line: Line, block: Block, width: int, separator: str)
     """A line that starts with # is a row if it has the shape of one."""
     if text[0] in ";$":  # how the 2016 KLP corpus gives each sentence's text
         return separator == "\t" and line.spaced and not block.rows and len(line.fields) != width
-    if not text.lstrip('"').startswith("#"):
+    if not text.startswith(("#", '"#')):
         return False
     first, *others = line.fields
     if line.spaced:

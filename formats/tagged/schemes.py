@@ -48,6 +48,7 @@ def split_tags(cell: str) -> list[str]:
     return cell.replace(",", " ").split()
 
 
+@lru_cache(maxsize=4096)
 def holds_tags(cell: str) -> bool:
     tags = split_tags(cell)
     return bool(tags) and all(map(parse_tag, tags))
@@ -69,8 +70,9 @@ class Scheme:
             sum(bool(f.fullmatch(t)) for t in counts) for f in (_PREFIXED, _SUFFIXED)
         )
         self._suffix_first = suffixed > prefixed
-        inside = [tag for tag in counts.elements() if tag not in _OUTSIDE]
-        self._plain = allow_plain and 2 * sum(bool(parse_tag(tag)) for tag in inside) < len(inside)
+        inside = {tag: count for tag, count in counts.items() if tag not in _OUTSIDE}
+        lettered = sum(count for tag, count in inside.items() if parse_tag(tag))
+        self._plain = allow_plain and 2 * lettered < sum(inside.values())
         # Plain labels with none for outside, such as parts of speech, are one per word.
         self.tags_every_word = self._plain and "O" not in counts
 

@@ -45,6 +45,11 @@ def test_a_value_that_python_cannot_hold_loses_nothing(tmp_path, value, type_, p
     assert json.loads(json.dumps(list(map(as_plain, values)))) == [plain, None]
 
 
+def test_ordered_categories_stay_scalars_that_know_their_order(tmp_path):
+    [value] = kept(tmp_path, pa.DictionaryArray.from_arrays([1], ["low", "high"], ordered=True))
+    assert (as_plain(value), value.dictionary.to_pylist()) == ("high", ["low", "high"])
+
+
 def test_other_values_are_pythons_own(tmp_path):
     assert kept(tmp_path, pa.array([decimal.Decimal("1.10")])) == [decimal.Decimal("1.10")]
     assert as_text(*kept(tmp_path, pa.array([float("nan")]))) == ""

@@ -12,9 +12,9 @@ from itertools import islice
 from pathlib import Path
 
 from koelmo.formats.header import ROWS_SEARCHED
-from koelmo.formats.lines import disguise_of, starts_with_header
+from koelmo.formats.lines import disguise_of
 from koelmo.formats.rows import Reading, as_text, text_column
-from koelmo.formats.tables import JSON_SUFFIXES, SUFFIXES, filled_rows, has_column, is_table
+from koelmo.formats.tables import JSON_SUFFIXES, SUFFIXES, filled_rows, is_plain_text, is_table
 from koelmo.formats.text import TEXT_SUFFIXES, find_files, read_lines
 from koelmo.training.errors import TrainingError
 
@@ -52,13 +52,7 @@ class Source:
 
     @cached_property
     def is_table(self) -> bool:
-        """A text file is a table only if it has a header, so `column` leaves plain text alone."""
-        if is_table(self.path):
-            return True
-        if starts_with_header(next(read_lines(self.path, self.encoding), ""), text_column(None)):
-            return True
-        column = text_column(self.column)
-        return self.column is not None and has_column(self.path, column, self.encoding)
+        return not is_plain_text(self.path, self.column, Reading(encoding=self.encoding))
 
     def _texts(self) -> Iterator[str]:
         if not self.is_table:

@@ -174,4 +174,6 @@ def test_any_column_of_plain_tags_labels_every_word(tmp_path):
     path = write_lines(tmp_path / "a.conllu", conllu(3))
     examples, every_word = read_examples(path)
     assert (every_word, examples[0].spans[-1].label) == (True, "PUNCT")
-    assert read_examples(path, tag="4", tokens="words") == (examples, True)
+    by_number, every_word = read_examples(path, tag="4", tokens="words")
+    assert ([e.spans for e in by_number], every_word) == ([e.spans for e in examples], True)
+    assert (examples[0].line, by_number[0].line) == (1, 2)  # the comment, and the first token
