@@ -9,16 +9,18 @@ from pathlib import Path
 import numpy as np
 from sklearn.pipeline import make_pipeline
 
-from benchmarks.common import XLM_R, homonym_file, parser, print_markdown
+from benchmarks.common import XLM_R, homonym_file, parser, print_markdown, seconds
 from koelmo.downstream import ElmoVectorizer, Tagger, TextClassifier
+from koelmo.downstream.classify.regressions import tfidf_probabilities
+from koelmo.downstream.classify.scoring import tally
 from koelmo.downstream.evaluation.homonyms import Homonyms
 from koelmo.downstream.evaluation.hugging_face import hugging_face_encoder
 from koelmo.downstream.evaluation.probes import probe
-from koelmo.downstream.labelled_texts import read_labelled
+from koelmo.downstream.labelled_texts import read_labelled, read_labelled_rows
 from koelmo.downstream.ngrams import tfidf_classifier
 from koelmo.downstream.senses.vectors import sense_vector
-from koelmo.downstream.tagging.features import CharacterFeatures
 from koelmo.downstream.tagging.examples import read_examples
+from koelmo.downstream.tagging.features import CharacterFeatures
 from koelmo.formats.text import read_lines
 from koelmo.model import Embedder
 from koelmo.model.arrays import Floats, unit_length
@@ -83,6 +85,42 @@ def many_labels(data: Path, model: str | None) -> Rows:
         )
 
 
+def several_labels(data: Path, model: str | None) -> Rows:
+    """TF-IDF's thresholds are tuned as ours are: per label, on the same held-out folds."""
+    train, test = (
+        read_labelled_rows(data / f"eval/kote/{part}.tsv", label="labels", separator="|")
+        for part in ("train", "test")
+    )
+    classifier, unseen = TextClassifier(model), [row.text for row in test]
+    learner = classifier.learner([row.text for row in train], [row.labels for row in train])
+    classifier.fit_with(learner)
+    for name, probabilities, tuned in (
+        (
+            "TF-IDF",
+            tfidf_probabilities(learner.texts, learner.targets, unseen),
+            learner.thresholds(baseline=True),
+        ),
+        ("TextClassifier()", classifier.predict_proba(unseen), classifier.thresholds_),
+    ):
+        for how, thresholds in (("tuned thresholds", tuned), ("thresholds of 0.5", 0.5)):
+            counted = tally(
+                test, classifier.labels, probabilities, probabilities >= thresholds, True
+            )
+            yield "KOTE, macro F1", f"{name}, {how}", counted.macro_f1
+            yield "KOTE, micro F1", f"{name}, {how}", counted.micro.f1
+
+
+def prediction_rate(data: Path, model: str | None) -> Rows:
+    """The median of five alternating runs. It needs an idle machine."""
+    train, (texts, _) = nsmc(data)
+    classifier = TextClassifier(model).fit(train[0][:5000], train[1][:5000])
+    embedder = Embedder.load(model)
+    ratios = [
+        seconds(embedder.embed_pooled, texts) / seconds(classifier.results, texts) for _ in range(5)
+    ]
+    yield "Rate, as a share of embed_pooled's", "TextClassifier()", float(np.median(ratios))
+
+
 class StaticTagger(Tagger):
     """The same tagger, given layer 0 alone."""
 
@@ -101,7 +139,18 @@ def tagging(data: Path, model: str | None) -> Rows:
         for part in (examples[:4000], examples[4000:])
     )
     for name, kind in (("The same on static vectors", StaticTagger), ("Tagger()", Tagger)):
-        yield "KLUE NER, entity F1", name, kind(model).fit(*train).score(*test)["f1"]
+        tagger = kind(model).fit(*train)
+        yield "KLUE NER, entity F1", name, tagger.score(*test)["f1"]
+    found = [
+        (span.confidence, span in wanted)
+        for spans, wanted in zip(tagger.predict(test[0]), test[1], strict=True)
+        for span in spans
+    ]
+    for lowest in (0.0, 0.5, 0.9):
+        kept = [is_right for confidence, is_right in found if confidence >= lowest]
+        name = f"Tagger(), confidence from {lowest}"
+        yield "KLUE NER, precision", name, np.mean(kept)
+        yield "KLUE NER, recall", name, sum(kept) / sum(map(len, test[1]))
 
 
 def one_example_each(homonyms: Homonyms, vectors: Floats) -> float:
@@ -137,7 +186,10 @@ def senses(data: Path, model: str | None) -> Rows:
 
 
 def main() -> None:
-    parts = {part.__name__: part for part in (few_labels, many_labels, tagging, senses)}
+    parts = {
+        part.__name__: part
+        for part in (few_labels, many_labels, several_labels, prediction_rate, tagging, senses)
+    }
     flags = parser(__doc__)
     flags.add_argument("--only", nargs="+", choices=parts, default=parts)
     given = flags.parse_args()

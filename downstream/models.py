@@ -13,6 +13,7 @@ ModelSource = str | os.PathLike[str] | ModelFolder | None
 
 _MODELS_KEPT = 2
 _CHARACTERS_PER_CHUNK = 20_000
+_MIN_CHARACTERS_PER_TEXT = 20  # even a blank text takes a row of pooled vectors
 
 _lock = threading.Lock()
 # Whoever asks for a model that is already in memory gets that one.
@@ -38,11 +39,13 @@ def embedder_for(model: ModelFolder, device: DeviceChoice, threads: int | None =
     return embedder
 
 
-def in_chunks(texts: Sequence[str]) -> Iterator[Sequence[str]]:
-    """Runs of texts, short enough that every layer of every token fits in memory."""
+def in_chunks(
+    texts: Sequence[str], characters: int = _CHARACTERS_PER_CHUNK
+) -> Iterator[Sequence[str]]:
+    """Runs of texts. By default, short enough that all their token vectors fit in memory."""
     start = size = 0
     for index, text in enumerate(texts, 1):
-        size += len(text) + 1
-        if size >= _CHARACTERS_PER_CHUNK or index == len(texts):
+        size += max(len(text), _MIN_CHARACTERS_PER_TEXT)
+        if size >= characters or index == len(texts):
             yield texts[start:index]
             start, size = index, 0

@@ -11,6 +11,7 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
+from koelmo.downstream.classify.ngram_table import LONGEST_NGRAM, without_spaces
 from koelmo.model.arrays import Floats
 
 TFIDF_C = 10
@@ -33,28 +34,32 @@ def tfidf_classifier() -> Any:
 
 
 def _unspaced(text: str) -> str:
-    return f" {''.join(_folded(text).split())} "
+    """The first release's joblib dumps name this function."""
+    return without_spaces(text)
 
 
 def naive_bayes_ngrams(**more: Any) -> Any:
-    """A classifier's own n-grams. They ignore spaces, which Korean writers place as they like."""
+    """A classifier's own n-grams, which ignore spaces."""
     return TfidfVectorizer(
         analyzer="char",
-        ngram_range=(1, 4),
+        ngram_range=(1, LONGEST_NGRAM),
         sublinear_tf=True,
-        preprocessor=_unspaced,
+        preprocessor=without_spaces,
         dtype=np.float32,
         **more,
     )
 
 
-def fit_naive_bayes_ngrams(texts: Sequence[str], classes: NDArray[np.int64]) -> Any:
-    """Each also weighs as much as its share differs between classes, as in naive Bayes."""
+def fit_naive_bayes_ngrams(texts: Sequence[str], indicators: NDArray[np.bool_]) -> Any:
+    """Each n-gram's IDF is scaled by its largest naive Bayes log-count ratio between two labels.
+
+    `indicators` is (texts, labels).
+    """
     counter = naive_bayes_ngrams(max_features=_MAX_NGRAMS)
     present = counter.fit_transform(texts) > 0
     lowest, highest = np.inf, -np.inf
-    for number in np.unique(classes):
-        counts = np.asarray(present[classes == number].sum(0))[0] + 1
+    for members in filter(np.any, [*indicators.T, ~indicators.any(1)]):
+        counts = np.asarray(present[members].sum(0))[0] + 1
         shares = np.log(counts / counts.sum())
         lowest, highest = np.minimum(lowest, shares), np.maximum(highest, shares)
     counter.idf_ = (counter.idf_ * (highest - lowest)).astype(np.float32)

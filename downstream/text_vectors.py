@@ -1,14 +1,22 @@
 """Whole texts as vectors that a linear model learns well from."""
 
 from collections.abc import Sequence
+from typing import Any
 
 import numpy as np
 
-from koelmo.downstream.models import in_chunks
 from koelmo.model import Embedder
-from koelmo.model.arrays import Floats, unit_length
-from koelmo.model.config import DIRECTIONS, Pooling
+from koelmo.model.arrays import Floats
+from koelmo.model.config import Pooling
+from koelmo.model.embedder import embed_poolings
 from koelmo.model.options import Layer, Merge, Options
+from koelmo.model.text.validation import checked_texts
+
+
+def checked_column(texts: Any) -> list[str]:
+    """Also takes a table of one column, as scikit-learn's `ColumnTransformer` passes it."""
+    is_one_column = getattr(texts, "ndim", 1) == 2 and texts.shape[1] == 1
+    return checked_texts(np.asarray(texts)[:, 0] if is_one_column else texts)
 
 
 def text_vectors(
@@ -19,17 +27,7 @@ def text_vectors(
     poolings: Sequence[Pooling],
 ) -> Floats:
     """(texts, poolings, layers, dim), each of unit length. The network runs once for all."""
-    shape = embedder.embed_pooled([], layer=layer, merge=merge).shape
-    vectors = np.zeros((len(texts), len(poolings), *shape[1:]), np.float32)
-    options = Options(merge=merge)
-    embeddings = (e for part in in_chunks(texts) for e in embedder.embed(part, layer=layer))
-    for row, embedding in zip(vectors, embeddings, strict=True):
-        if embedding.tokens:
-            both = dict(zip(DIRECTIONS, np.split(embedding.vectors, 2, axis=-1), strict=True))
-            halves = {direction: both[direction] for direction in options.directions}
-            row[:] = unit_length(
-                np.array([options.pooled(halves, pooling) for pooling in poolings])
-            )
+    vectors = embed_poolings(embedder, texts, poolings, Options(layer, merge, normalize=True))
     return vectors if layer == "all" else vectors[:, :, None]
 
 
@@ -37,7 +35,7 @@ def emphasis(features: Floats) -> Floats:
     """A matrix that stretches the directions in which these rows differ most.
 
     Few labels can settle only a few directions, and the widest are the likeliest to matter. Unlike
-    a scale for each feature, this survives a `StandardScaler`. No direction is lost.
+    a scale per feature, this survives a `StandardScaler`. No direction is lost.
     """
     centred = features - features.mean(0)
     variances, axes = np.linalg.eigh(centred.T @ centred / len(features))

@@ -11,16 +11,15 @@ from sklearn.utils.validation import check_is_fitted
 
 from koelmo.downstream.models import ModelSource, embedder_for, own_copy
 from koelmo.downstream.ngrams import DenseNgrams
-from koelmo.downstream.text_vectors import emphasis, text_vectors
+from koelmo.downstream.text_vectors import checked_column, emphasis, text_vectors
 from koelmo.model.arrays import Floats
 from koelmo.model.config import Pooling
 from koelmo.model.options import Layer, Merge, check_choice
 from koelmo.model.runtime.device import DeviceChoice
-from koelmo.model.text.validation import checked_texts
 
 
 class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
-    """Texts to dense features, where `TfidfVectorizer` stood.
+    """Turns texts into dense features. Use it in place of `TfidfVectorizer`.
 
     `layer`, `merge` and `pooling` are `Embedder`'s; "all" and a tuple of poolings put their vectors
     side by side. `emphasis` stretches the directions in which the fitted texts differ most, and
@@ -54,7 +53,7 @@ class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return self
 
     def fit_transform(self, X: Iterable[str], y: object = None) -> Floats:
-        if not (texts := _texts(X)):
+        if not (texts := checked_column(X)):
             raise ValueError("there is no text to fit on")
         self._model = own_copy(self.model)
         vectors = self._vectors(texts)
@@ -71,7 +70,7 @@ class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
 
     def transform(self, X: Iterable[str]) -> Floats:
         check_is_fitted(self)
-        texts = _texts(X)
+        texts = checked_column(X)
         return self._features(self._vectors(texts), texts)
 
     def get_feature_names_out(self, input_features: object = None) -> NDArray[Any]:
@@ -99,8 +98,3 @@ class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         tags = super().__sklearn_tags__()
         tags.input_tags.string, tags.input_tags.two_d_array = True, False
         return tags
-
-
-def _texts(X: Any) -> list[str]:
-    is_one_column = getattr(X, "ndim", 1) == 2 and X.shape[1] == 1  # from a ColumnTransformer
-    return checked_texts(np.asarray(X)[:, 0] if is_one_column else X)

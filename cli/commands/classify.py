@@ -1,19 +1,29 @@
 """`koelmo classify`."""
 
+import logging
+from collections.abc import Sequence
 from typing import Annotated
 
 import typer
 from typer import Option
 
-from koelmo import downstream
-from koelmo.cli import flags
+from koelmo.cli import flags, reporting
 from koelmo.cli.commands.predict import add_predict_command
-from koelmo.cli.printing import print_table
-from koelmo.downstream.labelled_texts import read_labelled
-from koelmo.downstream.saved import check_writable
+from koelmo.downstream.classify.classifier import TextClassifier
+from koelmo.downstream.classify.scoring import cross_validated_report, scored_report
+from koelmo.downstream.classify.targets import Labels
+from koelmo.downstream.errors import TaskError
+from koelmo.downstream.labelled_texts import LabelledRow, read_labelled_rows
+from koelmo.downstream.reports.learning_curve import LearningCurve
+from koelmo.downstream.reports.report import in_known_spelling
+from koelmo.downstream.task_folder import check_writable
 from koelmo.formats.rows import Reading
 
+logger = logging.getLogger(__name__)
+
 classify = typer.Typer(no_args_is_help=True, help="Label whole texts, from labelled examples.")
+
+_USUAL_SEPARATORS = "|,;"
 
 
 @classify.command("fit")
@@ -22,9 +32,14 @@ def fit_classifier(
     out: flags.TaskOut,
     column: flags.Column = None,
     label: flags.Label = None,
-    ngrams: Annotated[bool, Option(help="Read character n-grams beside the vectors.")] = True,
+    label_separator: Annotated[
+        str | None,
+        Option(help="A text may have several labels, joined by this separator, such as '|'."),
+    ] = None,
+    ngrams: Annotated[bool, Option(help="Use character n-grams as well as the vectors.")] = True,
     fine_tune: Annotated[bool, Option("--fine-tune", help="Train the network too.")] = False,
-    folds: Annotated[int, Option(min=0, help="Of the cross-validation. 0 skips it.")] = 5,
+    folds: reporting.Folds = reporting.DEFAULT_FOLDS,
+    page: reporting.ReportPage = None,
     input_format: flags.Format = None,
     encoding: flags.Encoding = None,
     sheet: flags.Sheet = None,
@@ -33,23 +48,92 @@ def fit_classifier(
     device: flags.Device = "auto",
     overwrite: flags.Overwrite = False,
 ) -> None:
-    """Fit a classifier, save it, and show its cross-validated scores beside TF-IDF's."""
+    """Fit a classifier, save it, and show its cross-validated scores and errors."""
     check_writable(out, overwrite=overwrite)
-    texts, labels = read_labelled(
-        table, column, label, Reading(input_format, encoding, not no_header, sheet)
-    )
-    classifier = downstream.TextClassifier(model, ngrams=ngrams, fine_tune=fine_tune, device=device)
-    classifier.fit(texts, labels).save(out, overwrite=overwrite)
+    reporting.check_page(page, overwrite=overwrite, folds=folds)
+    reading = Reading(input_format, encoding, not no_header, sheet)
+    rows = read_labelled_rows(table, column, label, reading, separator=label_separator)
+    if label_separator is None:
+        _warn_if_joined({row.labels[0] for row in rows})
+    classifier = TextClassifier(model, ngrams=ngrams, fine_tune=fine_tune, device=device)
+    learner = classifier.learner(*_columns(rows, multi_label=label_separator is not None))
+    classifier.fit_with(learner).label_separator = label_separator
+    classifier.save(out, overwrite=overwrite)
     print(
-        f"Saved a classifier of {len(classifier.labels)} labels from {len(texts):,} texts to {out}"
+        f"Saved a classifier of {len(classifier.labels)} labels from {len(rows):,} texts to {out}"
     )
-    try:
-        scores = classifier.cross_validate(texts, labels, folds) if folds else {}
-    except downstream.TaskError as error:
-        print(f"No scores: {error}")
+    if not folds:
         return
-    if rows := [[name, f"{s.accuracy:.1%}", f"{s.macro_f1:.1%}"] for name, s in scores.items()]:
-        print_table([["Cross-validated", "Accuracy", "Macro F1"], *rows])
+    try:
+        report = cross_validated_report(classifier, learner, folds, with_curve=page is not None)
+    except TaskError as error:
+        reporting.print_no_scores(error, page)
+        return
+    print()
+    reporting.show(report, page, f"The classifier {out.resolve().name}, fitted on {table.name}")
+    reporting.print_summary(report)
+
+
+@classify.command("score")
+def score_classifier(
+    task: flags.Task,
+    table: flags.LabelledTable,
+    column: flags.Column = None,
+    label: flags.Label = None,
+    label_separator: Annotated[
+        str | None,
+        Option(help="The separator between a text's labels, if not the one that fit was given."),
+    ] = None,
+    page: reporting.ReportPage = None,
+    input_format: flags.Format = None,
+    encoding: flags.Encoding = None,
+    sheet: flags.Sheet = None,
+    no_header: flags.NoHeader = False,
+    device: flags.Device = "auto",
+    overwrite: flags.Overwrite = False,
+) -> None:
+    """Show a saved classifier's scores and errors on labelled texts."""
+    reporting.check_page(page, overwrite=overwrite)
+    classifier = TextClassifier.load(task, device=device)
+    multi_label = classifier.thresholds_ is not None
+    separator = classifier.label_separator if label_separator is None else label_separator
+    if multi_label and separator is None:
+        raise TaskError(f"{task} gives several labels per text. Pass --label-separator.")
+    if separator is not None and not multi_label:
+        raise TaskError(f"{task} gives one label per text. Leave out --label-separator.")
+    reading = Reading(input_format, encoding, not no_header, sheet)
+    rows = read_labelled_rows(table, column, label, reading, separator=separator)
+    rows = in_known_spelling(rows, classifier.known_labels())
+
+    def curve() -> LearningCurve | None:
+        learner = classifier.learner(*_columns(rows, multi_label=multi_label))
+        folds = reporting.DEFAULT_FOLDS
+        return cross_validated_report(classifier, learner, folds, with_curve=True).curve
+
+    report = scored_report(classifier, rows)
+    report = reporting.with_curve(report, curve) if page else report
+    reporting.show(report, page, f"The classifier {task.resolve().name}, scored on {table.name}")
+    reporting.print_summary(report)
+
+
+def _columns(
+    rows: Sequence[LabelledRow], *, multi_label: bool
+) -> tuple[list[str], Labels, list[int]]:
+    labels: Labels = [r.labels for r in rows] if multi_label else [r.labels[0] for r in rows]
+    return [row.text for row in rows], labels, [row.line for row in rows]
+
+
+def _warn_if_joined(labels: set[str]) -> None:
+    """`a|b` is a valid label, but beside `a` or `b` it is probably two."""
+    for separator in _USUAL_SEPARATORS:
+        for label in sorted(labels):
+            if separator in label and labels & set(map(str.strip, label.split(separator))):
+                logger.warning(
+                    "%r is read as one label. If it is several, pass --label-separator '%s'",
+                    label,
+                    separator,
+                )
+                return
 
 
 add_predict_command(classify, "classifier")

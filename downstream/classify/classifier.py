@@ -1,37 +1,44 @@
-"""A label for each text, from labelled examples."""
+"""One label or several for each text, learnt from labelled examples."""
 
 import logging
-import warnings
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
-from typing import Any, Self
+from itertools import compress
+from typing import TYPE_CHECKING, Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
-from sklearn.metrics import accuracy_score, f1_score
-from sklearn.model_selection import StratifiedGroupKFold
+from numpy.typing import ArrayLike, NDArray
 from typing_extensions import TypedDict
 
-from koelmo.downstream.classify.linear import Linear
-from koelmo.downstream.errors import TaskError
-from koelmo.downstream.models import ModelSource, embedder_for, own_copy
-from koelmo.downstream.ngrams import tfidf_classifier
-from koelmo.downstream.saved import Folder, SavedTask
+from koelmo.downstream.classify.estimator import TextEstimator, not_fitted_error
+from koelmo.downstream.classify.linear import Linear, Probabilities
+from koelmo.downstream.classify.ngram_table import NgramTable
+from koelmo.downstream.classify.scoring import cross_validated_tallies
+from koelmo.downstream.classify.settings import DEFAULT_FEATURES, ClassifierSettings, Features
+from koelmo.downstream.classify.targets import Label, Labels, Targets
+from koelmo.downstream.classify.thresholds import decisions
+from koelmo.downstream.extras import needs_extra
+from koelmo.downstream.models import ModelSource, in_chunks, own_copy
+from koelmo.downstream.reports.duplicates import warn_of_conflicts
+from koelmo.downstream.saved import Folder, SavedTask, write_task
 from koelmo.downstream.task import Result, Task
-from koelmo.downstream.text_vectors import text_vectors
+from koelmo.downstream.text_vectors import checked_column
 from koelmo.model.arrays import Floats
-from koelmo.model.folder import ModelCopy
 from koelmo.model.runtime.device import DeviceChoice
-from koelmo.model.text.validation import checked_texts
+
+if TYPE_CHECKING:
+    from koelmo.downstream.classify.learner import Learner
 
 logger = logging.getLogger(__name__)
 
-Label = str | int | float | bool
-_FEATURES: dict[str, Any] = {"layer": "all", "merge": "concat", "poolings": ["max", "mean"]}
+_CHARACTERS_PER_CHUNK = 100_000  # enough to fill the network's batches on many cores
+_MULTI_LABEL_VERSION = 2
 
 
 @dataclass(frozen=True)
 class Scores:
+    """With several labels per text, `accuracy` is the share of texts whose labels are all right."""
+
     accuracy: float
     macro_f1: float
 
@@ -41,13 +48,24 @@ class ClassResult(TypedDict):
     probabilities: dict[str, float] | None
 
 
-class TextClassifier(Task):
+class MultiLabelResult(TypedDict):
+    labels: list[Label]
+    probabilities: dict[str, float] | None
+
+
+class TextClassifier(TextEstimator, Task):
     """A linear model over the vectors and, with `ngrams`, over character n-grams too.
 
-    `fine_tune` trains the network first. It needs torch, and pays from a few thousand labels on.
+    It is a scikit-learn estimator. Fitting needs that library, and predicting does not.
+    `fine_tune` trains the network first. That needs torch, and helps from a few thousand labels.
     """
 
     kind = "classifier"
+    # With several labels per text: the probability that each label must reach, in `labels` order.
+    thresholds_: Floats | None = None
+    # The command line records here how its file separated a text's labels.
+    label_separator: str | None = None
+    _fitted_on_matrix = False
 
     def __init__(
         self,
@@ -57,147 +75,198 @@ class TextClassifier(Task):
         fine_tune: bool = False,
         device: DeviceChoice = "auto",
     ) -> None:
-        self._start = self._model = own_copy(model)
-        self._ngrams, self._fine_tune, self._device = ngrams, fine_tune, device
-        self._features = _FEATURES
         self._linear: Linear | None = None
+        self.model, self.ngrams, self.fine_tune, self.device = model, ngrams, fine_tune, device
+        self._features = DEFAULT_FEATURES
         self.labels: list[Label] = []
 
     @property
+    def model(self) -> ModelSource:
+        return self._source
+
+    @model.setter
+    def model(self, source: ModelSource) -> None:
+        """The next fit starts from it. Until then, a fitted classifier keeps the model it had."""
+        self._source, self._start = source, own_copy(source)
+        if self._linear is None:
+            self._model = self._start
+
+    @property
+    def device(self) -> DeviceChoice:
+        return self._device
+
+    @device.setter
+    def device(self, device: DeviceChoice) -> None:
+        self._device, self._running = device, None
+
+    @property
+    def classes_(self) -> NDArray[Any]:
+        """`labels` as an array, as scikit-learn expects."""
+        if self._linear is None:
+            raise AttributeError("this classifier has no classes_ until it is fitted")
+        is_mixed = len({isinstance(label, str) for label in self.labels}) > 1
+        return np.array(self.labels, object if is_mixed else None)
+
+    def fit(self, texts: Iterable[str], labels: Labels) -> Self:
+        """`labels` holds a label per text, a list of labels per text, or a matrix of 0 and 1."""
+        return self.fit_with(self.learner(texts, labels))
+
+    def predict_proba(self, texts: Iterable[str]) -> Probabilities:
+        """(texts, labels), in the order of `labels`."""
+        linear, texts = self._fitted(), checked_column(texts)
+        parts = [
+            linear.probabilities(self._features.of(list(part), self._embedder()), part)
+            for part in in_chunks(texts, _CHARACTERS_PER_CHUNK)
+        ]
+        return np.concatenate([np.empty((0, len(self.labels))), *parts])
+
+    def predict(self, texts: Iterable[str]) -> Any:
+        """In the form that `fit` was given: a list of labels, a list of lists, or a matrix."""
+        chosen = decisions(self.predict_proba(texts), self.thresholds_)
+        if self._fitted_on_matrix:
+            return chosen.astype(np.int64)
+        found = [[self.labels[place] for place in np.flatnonzero(row)] for row in chosen]
+        return [label for [label] in found] if self.thresholds_ is None else found
+
+    def score(
+        self, texts: Iterable[str], labels: Labels, sample_weight: ArrayLike | None = None
+    ) -> float:
+        """Accuracy: the share of texts whose labels are all right."""
+        chosen = decisions(self.predict_proba(texts), self.thresholds_)
+        expected = Targets.of(labels, len(chosen))
+        right = [
+            {self.labels[n] for n in np.flatnonzero(ours)}
+            == {expected.labels[n] for n in np.flatnonzero(theirs)}
+            for ours, theirs in zip(chosen, expected.indicators, strict=True)
+        ]
+        weights = None if sample_weight is None else np.asarray(sample_weight, float)
+        return float(np.average(right, weights=weights))
+
+    def cross_validate(
+        self, texts: Iterable[str], labels: Labels, folds: int = 5
+    ) -> dict[str, Scores]:
+        """Scores for "koelmo" and "tfidf" on the same folds. It does not fit this classifier."""
+        learner = self.learner(texts, labels)
+        tallies = cross_validated_tallies(learner, learner.splits(folds))
+        return {system: Scores(tally.accuracy, tally.macro_f1) for system, tally in tallies.items()}
+
+    def save(self, folder: Folder, *, overwrite: bool = False) -> None:
+        linear = self._fitted()
+        settings = ClassifierSettings(
+            labels=self.labels,
+            features=self._features,
+            ngrams=linear.ngrams.ngrams if linear.ngrams else None,
+            fitted_on_matrix=self._fitted_on_matrix,
+            label_separator=self.label_separator,
+        )
+        arrays, version = {"weights": linear.weights, "biases": linear.biases}, 1
+        if linear.ngrams:
+            arrays["idf"] = linear.ngrams.idf
+        if self.thresholds_ is not None:
+            arrays["thresholds"], version = self.thresholds_, _MULTI_LABEL_VERSION
+        write_task(
+            folder,
+            "classifier",
+            self._model,
+            settings,
+            arrays,
+            overwrite=overwrite,
+            version=version,
+        )
+
+    @classmethod
+    def load(cls, folder: Folder, *, device: DeviceChoice = "auto") -> Self:
+        saved = SavedTask.read(folder, "classifier")
+        settings = saved.settings(ClassifierSettings)
+        ngrams, count = settings.ngrams or [], len(settings.labels)
+        loaded = cls(saved.model, ngrams=bool(ngrams), device=device)
+        loaded.labels, loaded._features = settings.labels, settings.features
+        loaded._fitted_on_matrix = settings.fitted_on_matrix
+        loaded.label_separator = settings.label_separator
+        if saved.has("thresholds"):
+            loaded.thresholds_ = saved.array("thresholds", (count,))
+        size = settings.features.size(saved.model.manifest) + len(ngrams)
+        loaded._linear = Linear(
+            saved.array("weights", (count, size)),
+            saved.array("biases", (count,)),
+            NgramTable(ngrams, saved.array("idf", (len(ngrams),))) if ngrams else None,
+            multi_label=loaded.thresholds_ is not None,
+        )
+        return loaded
+
+    @property
     def result_type(self) -> type:
-        return ClassResult
+        return ClassResult if self.thresholds_ is None else MultiLabelResult
 
     def results(self, texts: Iterable[str], *, min_confidence: float = 0.0) -> list[Result]:
-        texts, names = checked_texts(texts), self.known_labels()
-        return [
-            {
-                "label": self.labels[row.argmax()] if row.max() >= min_confidence else None,
-                "probabilities": dict(zip(names, row.round(4).tolist(), strict=True)),
-            }
-            if text.strip()
-            else {"label": None, "probabilities": None}
-            for text, row in zip(texts, self.predict_proba(texts), strict=True)
-        ]
+        texts, names = checked_column(texts), self.known_labels()
+        probabilities = self.predict_proba(texts)
+        shown = probabilities.round(4)  # so that a result agrees with the numbers that it shows
+        chosen = decisions(probabilities, self.thresholds_) & (shown >= min_confidence)
+        results = []
+        for text, row, flags in zip(texts, shown.tolist(), chosen.tolist(), strict=True):
+            filled = bool(text.strip())
+            found = list(compress(self.labels, flags)) if filled else []
+            result: Result = (
+                {"label": next(iter(found), None)}
+                if self.thresholds_ is None
+                else {"labels": found}
+            )
+            result["probabilities"] = dict(zip(names, row, strict=True)) if filled else None
+            results.append(result)
+        return results
 
     def labels_in(self, result: Result) -> set[str]:
-        return set() if result["label"] is None else {str(result["label"])}
+        found = [result["label"]] if self.thresholds_ is None else result["labels"]
+        return {str(label) for label in found if label is not None}
 
     def known_labels(self) -> list[str]:
         return list(map(str, self.labels))
 
     def result_bytes(self, tokens: int) -> int:
-        return 40 + sum(2 * len(name.encode()) + 10 for name in self.known_labels())
+        return 40 + sum(2 * len(name.encode()) + 16 for name in self.known_labels())
 
-    def fit(self, texts: Iterable[str], labels: Iterable[Label]) -> Self:
-        texts, self.labels, classes = _examples(texts, labels)
-        if lone := [self.labels[n] for n in np.flatnonzero(np.bincount(classes) == 1)]:
-            logger.warning("Only one example has the label %s", ", ".join(map(repr, lone[:10])))
-        self._model = self._tuned(texts, classes)
-        self._linear = Linear.fit(
-            self._dense(self._model, texts), texts, classes, ngrams=self._ngrams
+    def learner(
+        self, texts: Iterable[str], labels: Labels, lines: Sequence[int] | None = None
+    ) -> "Learner":
+        """Internal. The command line fits and cross-validates with one, to embed only once."""
+        with needs_extra("Fitting a classifier"):
+            from koelmo.downstream.classify.learner import Learner
+        texts = checked_column(texts)
+        return Learner(
+            texts,
+            Targets.of(labels, len(texts)),
+            range(1, len(texts) + 1) if lines is None else lines,
+            self._start,
+            self._features,
+            self.ngrams,
+            self.fine_tune,
+            self._device,
+            self._threads,
         )
+
+    def fit_with(self, learner: "Learner") -> Self:
+        """Internal. Fits on a learner's examples."""
+        targets = learner.targets
+        if lone := [targets.labels[n] for n in np.flatnonzero(targets.indicators.sum(0) == 1)]:
+            logger.warning("Only one example has the label %s", ", ".join(map(repr, lone[:10])))
+        warn_of_conflicts(learner.conflicts())
+        thresholds = learner.thresholds() if targets.multi_label else None
+        self._model, self._linear = learner.fit()
+        self.labels, self.thresholds_ = targets.labels, thresholds
+        self._fitted_on_matrix, self.label_separator = targets.given_as_matrix, None
         return self
-
-    def predict_proba(self, texts: Iterable[str]) -> NDArray[np.float64]:
-        """(texts, labels), in the order of `labels`."""
-        texts = checked_texts(texts)
-        return self._fitted().probabilities(self._dense(self._model, texts), texts)
-
-    def predict(self, texts: Iterable[str]) -> list[Label]:
-        return [self.labels[best] for best in self.predict_proba(texts).argmax(1)]
-
-    def cross_validate(
-        self, texts: Iterable[str], labels: Iterable[Label], folds: int = 5
-    ) -> dict[str, Scores]:
-        """Scores for "koelmo" and "tfidf" on the same folds. It does not fit this classifier."""
-        texts, _, classes = _examples(texts, labels)
-        all_texts = np.array(texts, dtype=object)
-        frozen = None if self._fine_tune else self._dense(self._start, texts)
-        ours, theirs = np.empty_like(classes), np.empty_like(classes)
-        for train, test in _folds(texts, classes, folds):
-            seen, unseen = all_texts[train].tolist(), all_texts[test].tolist()
-            dense = (
-                self._dense(self._tuned(seen, classes[train]), texts) if frozen is None else frozen
-            )
-            linear = Linear.fit(dense[train], seen, classes[train], ngrams=self._ngrams)
-            ours[test] = np.unique(classes[train])[
-                linear.probabilities(dense[test], unseen).argmax(1)
-            ]
-            theirs[test] = tfidf_classifier().fit(seen, classes[train]).predict(unseen)
-        return {
-            name: Scores(accuracy_score(classes, found), f1_score(classes, found, average="macro"))
-            for name, found in (("koelmo", ours), ("tfidf", theirs))
-        }
-
-    def save(self, folder: Folder, *, overwrite: bool = False) -> None:
-        ngrams, arrays = self._fitted().stored()
-        settings = {"labels": self.labels, "features": self._features, "ngrams": ngrams}
-        SavedTask("classifier", self._model, settings, arrays).write(folder, overwrite=overwrite)
-
-    @classmethod
-    def load(cls, folder: Folder, *, device: DeviceChoice = "auto") -> Self:
-        saved = SavedTask.read(folder, "classifier")
-        loaded = cls(saved.model, ngrams=bool(saved.settings["ngrams"]), device=device)
-        loaded.labels, loaded._features = saved.settings["labels"], saved.settings["features"]
-        loaded._linear = Linear.restored(saved.settings["ngrams"], saved.arrays)
-        return loaded
 
     def _fitted(self) -> Linear:
         if self._linear is None:
-            raise TaskError("this classifier is not fitted yet")
+            raise not_fitted_error("this classifier is not fitted yet")
         return self._linear
 
-    def _dense(self, model: ModelCopy, texts: list[str]) -> Floats:
-        vectors = text_vectors(
-            embedder_for(model, self._device, self._threads), texts, **self._features
-        )
-        count, poolings, layers, dim = vectors.shape
-        return vectors.reshape(count, poolings * layers, dim)
+    def __sklearn_is_fitted__(self) -> bool:
+        return self._linear is not None
 
-    def _tuned(self, texts: list[str], classes: NDArray[np.int64]) -> ModelCopy:
-        if not self._fine_tune:
-            return self._start
-        from koelmo.downstream.classify.fine_tuning import fine_tuned
-
-        return fine_tuned(self._start, texts, classes.tolist(), self._device)
-
-
-def _examples(
-    texts: Iterable[str], labels: Iterable[Label]
-) -> tuple[list[str], list[Label], NDArray[np.int64]]:
-    """The texts, the distinct labels, and each text's label by its place among those."""
-    texts = checked_texts(texts)
-    given = [label.item() if isinstance(label, np.generic) else label for label in labels]
-    if len(given) != len(texts):
-        raise TaskError(f"there are {len(texts)} texts and {len(given)} labels")
-    for index, label in enumerate(given):
-        if not isinstance(label, Label) or label != label or not str(label).strip():
-            raise TaskError(f"labels[{index}] is empty, or is not a string or a number: {label!r}")
-    distinct = sorted(set(given), key=lambda label: (isinstance(label, str), label))
-    if len(distinct) < 2:
-        found = f"only one class, {distinct[0]!r}" if distinct else "no example"
-        raise TaskError(f"a classifier needs two classes or more, and there is {found}")
-    if not any(map(str.strip, texts)):
-        raise TaskError("every text is blank")
-    place = {label: number for number, label in enumerate(distinct)}
-    return texts, distinct, np.array([place[label] for label in given])
-
-
-def _folds(texts: list[str], classes: NDArray[np.int64], folds: int) -> list[tuple[Any, Any]]:
-    """Copies of a text stay in one fold, or each would be scored on what it was fitted to."""
-    first_row: dict[str, int] = {}
-    groups = [first_row.setdefault(text, row) for row, text in enumerate(texts)]
-    folds = min(folds, int(np.sort(np.bincount(classes))[-2]), len(first_row))
-    splits = []
-    if folds >= 2:
-        with warnings.catch_warnings(action="ignore"):  # of a class with fewer texts than folds
-            splits = list(
-                StratifiedGroupKFold(folds, shuffle=True, random_state=0).split(
-                    texts, classes, groups
-                )
-            )
-    if not splits or any(len(set(classes[train])) < 2 for train, _ in splits):
-        raise TaskError(
-            "cross-validation needs two folds or more, and two classes of two different texts"
-        )
-    return [(train, test) for train, test in splits if len(test)]
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_source" not in state:  # a dump of the first release
+            state["ngrams"], state["fine_tune"] = state.pop("_ngrams"), state.pop("_fine_tune")
+            state["_source"], state["_features"] = state["_start"], Features(**state["_features"])
+        vars(self).update(state)

@@ -9,6 +9,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import tqdm
 
+from koelmo.downstream.classify.targets import Targets
 from koelmo.downstream.module import ElmoModule, tuned_model
 from koelmo.model.folder import ModelCopy
 from koelmo.model.runtime.device import DeviceChoice
@@ -17,17 +18,17 @@ _EPOCHS = 2
 _BATCH_TEXTS = 32
 _LEARNING_RATE = 1e-3
 _PERTURBATION_SIZE = 0.05  # of the vectors' length
-_LONGEST_TEXT = 1000  # characters; only this step reads less than the whole
+_LONGEST_TEXT = 1000  # characters; only fine-tuning truncates a text
 
 
 def fine_tuned(
-    model: ModelCopy, texts: Sequence[str], classes: Sequence[int], device: DeviceChoice
+    model: ModelCopy, texts: Sequence[str], targets: Targets, device: DeviceChoice
 ) -> ModelCopy:
     where = "cuda" if device != "cpu" and torch.cuda.is_available() else "cpu"
     with torch.random.fork_rng():
         torch.manual_seed(0)
         elmo = ElmoModule(model, fine_tune=True, dropout=0.2).to(where)
-        head = nn.Linear(elmo.dim, max(classes) + 1).to(where)
+        head = nn.Linear(elmo.dim, len(targets.labels)).to(where)
         parameters = [*elmo.parameters(), *head.parameters()]
         batches = list(_batches(texts))
         optimizer = torch.optim.AdamW(parameters, _LEARNING_RATE, weight_decay=0.0, fused=True)
@@ -36,7 +37,9 @@ def fine_tuned(
         def loss(batch: list[int]) -> Tensor:
             vectors, mask = elmo([texts[row][:_LONGEST_TEXT] for row in batch])
             logits = head(vectors.sum(1) / mask.sum(1, keepdim=True).clamp(min=1))
-            wanted = torch.tensor([classes[row] for row in batch], device=where)
+            wanted = torch.tensor(targets.indicators[batch], dtype=logits.dtype, device=where)
+            if targets.multi_label:
+                return functional.binary_cross_entropy_with_logits(logits, wanted)
             return functional.cross_entropy(logits, wanted)
 
         for batch in tqdm(batches, "Fine-tuning", leave=False, delay=2):
@@ -49,9 +52,9 @@ def fine_tuned(
 
 
 def _backward_with_adversarial_pass(encoder: nn.Module, loss: Callable[[], Tensor]) -> None:
-    """Once as it is, and once with the token vectors nudged the way that hurts most.
+    """Backpropagates twice: as is, and with the token vectors moved along the loss's gradient.
 
-    This adversarial pass (Miyato et al., 2017) keeps the network from learning its texts by heart.
+    This adversarial training (Miyato et al., 2017) keeps the network from memorising its texts.
     """
     watched: list[Tensor] = []
 

@@ -1,25 +1,31 @@
-"""Labels one word's senses, from a few example sentences for each."""
+"""Labels one word's senses, from a few example sentences per sense."""
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import asdict, dataclass
+from functools import partial
 from typing import Self
 
-import numpy as np
+from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
 from koelmo.downstream.errors import TaskError
+from koelmo.downstream.labelled_texts import LabelledRow
 from koelmo.downstream.models import ModelSource, own_copy
-from koelmo.downstream.saved import Folder, SavedTask
+from koelmo.downstream.reports.duplicates import warn_of_conflicts
+from koelmo.downstream.reports.report import Comparison, Report, Tally, class_measures
+from koelmo.downstream.saved import DistinctList, Folder, SavedTask, write_task
+from koelmo.downstream.senses.labeller_examples import SenseExamples, nearest_centre
 from koelmo.downstream.senses.vectors import occurrence_vectors
 from koelmo.downstream.task import Result, Task
-from koelmo.model.arrays import Floats, unit_length
+from koelmo.downstream.windows import windows_of
+from koelmo.model.arrays import Floats
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.text.validation import checked_texts
 
 
 @dataclass(frozen=True)
 class Sense:
-    """`margin` is the best sense's cosine less the next one's. Near 0, it is a guess."""
+    """`margin` is the best sense's cosine minus the next one's. Near 0, the label is a guess."""
 
     start: int
     end: int
@@ -38,7 +44,14 @@ class LabellerResult(TypedDict):
     senses: list[SenseResult]
 
 
+class _Settings(BaseModel):
+    word: str = Field(pattern=r"\S")
+    labels: DistinctList[str] = Field(min_length=2)
+
+
 class SenseLabeller(Task):
+    """A nearest-centroid classifier over the vectors of one word's occurrences."""
+
     kind = "senses"
 
     def __init__(
@@ -47,6 +60,47 @@ class SenseLabeller(Task):
         self.word, self._model, self._device = word, own_copy(model), device
         self._centres: Floats | None = None
         self.labels: list[str] = []
+
+    def fit(self, examples: Mapping[str, Iterable[str] | str]) -> Self:
+        """`examples` maps each sense's label to sentences that hold the word in that sense."""
+        texts, labels = list[str](), list[str]()
+        for label, given in examples.items():
+            if not isinstance(label, str) or not label.strip():
+                raise TaskError(f"a sense's label is empty, or is not a string: {label!r}")
+            if not (sentences := checked_texts([given] if isinstance(given, str) else given)):
+                raise TaskError(f"the sense {label!r} has no example")
+            texts += sentences
+            labels += [label] * len(sentences)
+        rows = list(map(LabelledRow, range(1, len(texts) + 1), texts, zip(labels, strict=True)))
+        return self.fit_with(self.examples_in(rows))
+
+    def predict(self, texts: Iterable[str]) -> list[list[Sense]]:
+        """For each text, a sense per occurrence of the word. A text may have none."""
+        centres, texts = self._fitted(), checked_texts(texts)
+        senses: list[list[Sense]] = [[] for _ in texts]
+        windows = windows_of(texts)
+        parts = [window.text for window in windows]
+        for found, vector in occurrence_vectors(self.word, parts, self._embedder()):
+            window = windows[found.row]
+            start, end = window.offset + found.start, window.offset + found.end
+            if start in window.core:
+                best, margin = nearest_centre(centres, vector)
+                senses[window.row].append(Sense(start, end, self.labels[best], margin))
+        return senses
+
+    def save(self, folder: Folder, *, overwrite: bool = False) -> None:
+        arrays = {"centres": self._fitted()}
+        settings = _Settings(word=self.word, labels=self.labels)
+        write_task(folder, "senses", self._model, settings, arrays, overwrite=overwrite)
+
+    @classmethod
+    def load(cls, folder: Folder, *, device: DeviceChoice = "auto") -> Self:
+        saved = SavedTask.read(folder, "senses")
+        settings = saved.settings(_Settings)
+        loaded = cls(settings.word, saved.model, device=device)
+        shape = (len(settings.labels), saved.model.manifest.network.width)
+        loaded.labels, loaded._centres = settings.labels, saved.array("centres", shape)
+        return loaded
 
     @property
     def result_type(self) -> type:
@@ -67,49 +121,29 @@ class SenseLabeller(Task):
         return self.labels
 
     def result_bytes(self, tokens: int) -> int:
-        return 20 + 100 * tokens
+        return 20 + (100 + max((len(label.encode()) for label in self.labels), default=0)) * tokens
 
-    def fit(self, examples: Mapping[str, Iterable[str] | str]) -> Self:
-        """`examples` maps each sense's label to sentences that hold the word in that sense."""
-        if len(examples) < 2:
-            raise TaskError(f"two senses or more are needed, and there is only {list(examples)}")
-        centres = []
-        for label, given in examples.items():
-            if not isinstance(label, str) or not label.strip():
-                raise TaskError(f"a sense's label is empty, or is not a string: {label!r}")
-            texts = checked_texts([given] if isinstance(given, str) else given)
-            if not texts:
-                raise TaskError(f"the sense {label!r} has no example")
-            found = list(occurrence_vectors(self.word, texts, self._embedder(), anywhere=True))
-            if lacking := set(range(len(texts))) - {occurrence.row for occurrence, _ in found}:
-                raise TaskError(
-                    f"{self.word!r} is not in this example of {label!r}: {texts[min(lacking)]!r}"
-                )
-            centres.append(np.mean([vector for _, vector in found], axis=0))
-        self.labels, self._centres = list(examples), unit_length(np.array(centres))
+    def examples_in(self, rows: Sequence[LabelledRow]) -> SenseExamples:
+        """Internal. The command line fits and cross-validates on these, to embed only once."""
+        return SenseExamples(self.word, rows, self._embedder())
+
+    def fit_with(self, examples: SenseExamples) -> Self:
+        """Internal."""
+        warn_of_conflicts(examples.conflicts())
+        self.labels, self._centres = examples.labels, examples.centres()
         return self
 
-    def predict(self, texts: Iterable[str]) -> list[list[Sense]]:
-        """For each text, a sense for each occurrence of the word. It may have none."""
-        centres, texts = self._fitted(), checked_texts(texts)
-        senses: list[list[Sense]] = [[] for _ in texts]
-        for found, vector in occurrence_vectors(self.word, texts, self._embedder()):
-            cosines = centres @ vector
-            second, best = np.argsort(cosines)[-2:]
-            margin = float(cosines[best] - cosines[second])
-            senses[found.row].append(Sense(found.start, found.end, self.labels[best], margin))
-        return senses
-
-    def save(self, folder: Folder, *, overwrite: bool = False) -> None:
-        settings, arrays = {"word": self.word, "labels": self.labels}, {"centres": self._fitted()}
-        SavedTask("senses", self._model, settings, arrays).write(folder, overwrite=overwrite)
-
-    @classmethod
-    def load(cls, folder: Folder, *, device: DeviceChoice = "auto") -> Self:
-        saved = SavedTask.read(folder, "senses")
-        loaded = cls(saved.settings["word"], saved.model, device=device)
-        loaded.labels, loaded._centres = saved.settings["labels"], saved.arrays["centres"]
-        return loaded
+    def scored_report(self, rows: Sequence[LabelledRow]) -> Report:
+        """Internal. A sentence in which the word is not found counts as one missed occurrence."""
+        comparisons = []
+        for row, senses in zip(rows, self.predict([row.text for row in rows]), strict=True):
+            given = partial(Comparison, row.line, row.text, row.labels)
+            comparisons += [
+                given((s.label,), s.margin, (s.start, s.end), (s.start, s.end)) for s in senses
+            ] or [given((), 0.0)]
+        tally = Tally(comparisons)
+        method = f"The saved labeller was scored on {tally.count:,} occurrences."
+        return Report(method, tally, {"koelmo": class_measures(tally)}, confidence_name="Margin")
 
     def _fitted(self) -> Floats:
         if self._centres is None:

@@ -1,4 +1,4 @@
-"""A text as the tagger reads it: one step per character, which knows its token's vectors.
+"""A text as the tagger reads it: one step per character, with its token's vectors.
 
 The steps are characters because an entity or a word may end inside one of the model's tokens.
 """
@@ -12,6 +12,7 @@ import regex
 from numpy.typing import NDArray
 
 from koelmo.model import Embedding
+from koelmo.model.folder import Manifest
 
 BUCKETS = 1 << 15
 CLUES = 5
@@ -23,8 +24,12 @@ _CHARACTER = regex.compile(r"\X")
 class CharacterFeatures:
     vectors: NDArray[np.float16]  # (tokens, features)
     rows: NDArray[np.int64]  # (steps, 3): its token, and the first and last token of its word
-    clues: NDArray[np.int64]  # (steps, CLUES), hashed
+    clues: NDArray[np.int64]  # (steps, CLUES): hashed character n-grams and boundary flags
     offsets: NDArray[np.int64]  # (steps, 2)
+
+
+def feature_count(manifest: Manifest) -> int:
+    return (2 * manifest.network.top_layer + 1) * manifest.network.width
 
 
 def character_features(embedding: Embedding) -> CharacterFeatures:

@@ -1,4 +1,4 @@
-"""The tagger's own small network. It has no recurrence: the context comes from the vectors."""
+"""Fits the tagger's small network in torch. It has no recurrence: the vectors hold the context."""
 
 import random
 from collections.abc import Sequence
@@ -11,8 +11,8 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from koelmo.downstream.tagging.features import BUCKETS, CharacterFeatures
+from koelmo.downstream.tagging.head import CLUE_WIDTH, HIDDEN_WIDTH, TOKEN_WIDTH, TagHead
 
-_READ, _HIDDEN = 128, 256
 _BATCH_TEXTS = 32
 _MIN_STEPS = 200
 _LEARNING_RATE = 2e-3
@@ -21,12 +21,12 @@ _LEARNING_RATE = 2e-3
 class TagNetwork(nn.Module):
     def __init__(self, features: int, tags: int) -> None:
         super().__init__()
-        self.read = nn.Linear(features, _READ)
-        self.join = nn.Linear(3 * _READ, _HIDDEN)
-        self.clues = nn.EmbeddingBag(BUCKETS, _READ // 4, mode="sum")
-        self.from_clues = nn.Linear(_READ // 4, _HIDDEN, bias=False)
-        self.output = nn.Linear(_HIDDEN, tags)
-        nn.init.zeros_(self.clues.weight)  # a clue that fitting never met says nothing
+        self.read = nn.Linear(features, TOKEN_WIDTH)
+        self.join = nn.Linear(3 * TOKEN_WIDTH, HIDDEN_WIDTH)
+        self.clues = nn.EmbeddingBag(BUCKETS, CLUE_WIDTH, mode="sum")
+        self.from_clues = nn.Linear(CLUE_WIDTH, HIDDEN_WIDTH, bias=False)
+        self.output = nn.Linear(HIDDEN_WIDTH, tags)
+        nn.init.zeros_(self.clues.weight)  # so a clue unseen in fitting has no effect
 
     def forward(self, texts: Sequence[CharacterFeatures]) -> Tensor:
         """Logits for all the texts' steps, end to end."""
@@ -41,6 +41,9 @@ class TagNetwork(nn.Module):
         x = x + self.from_clues(self._dropped(self.clues(clues), 0.4))
         logits: Tensor = self.output(self._dropped(functional.gelu(x), 0.1))
         return logits
+
+    def head(self) -> TagHead:
+        return TagHead({name: value.numpy() for name, value in self.state_dict().items()})
 
     def _dropped(self, x: Tensor, share: float) -> Tensor:
         # Twice as fast as torch's own dropout on a CPU, where it would be most of a step.

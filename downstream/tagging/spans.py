@@ -1,25 +1,45 @@
 """Labelled spans of text: what a tagger learns from, and what it finds."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass
-from typing import NamedTuple
+from dataclasses import dataclass, field
+from typing import Any, NamedTuple, Self
 
 from koelmo.downstream.errors import TaskError
 
 
-class Span(NamedTuple):
-    """`start` and `end` count code points into the text as it was given."""
-
+class _SpanItems(NamedTuple):
     start: int
     end: int
     label: str
     text: str
 
 
+class Span(_SpanItems):
+    """A tuple of `start`, `end`, `label` and `text`. Offsets count code points of the given text.
+
+    A predicted span also has a `confidence` from 0 to 1. That is an attribute and not a tuple
+    item, so it takes no part in unpacking, comparing or hashing.
+    """
+
+    confidence: float | None = None
+
+    def __new__(
+        cls, start: int, end: int, label: str, text: str, *, confidence: float | None = None
+    ) -> Self:
+        span = super().__new__(cls, start, end, label, text)
+        if confidence is not None:
+            span.confidence = confidence
+        return span
+
+    def _replace(self, **changes: Any) -> Self:  # type: ignore[misc]
+        return type(self)(**(self._asdict() | vars(self) | changes))
+
+
 @dataclass(frozen=True)
 class Example:
     text: str
     spans: list[Span]
+    line: int | None = field(default=None, compare=False)  # where it starts in its file, from 1
 
 
 def trimmed(text: str, spans: Sequence[Sequence[int | str]]) -> list[Span]:

@@ -1,30 +1,33 @@
-"""Labelled spans in a text, such as entities or parts of speech, from tagged examples."""
+"""Labelled spans in a text, such as entities or parts of speech, learnt from tagged examples."""
 
-import logging
 from collections.abc import Iterable, Iterator, Sequence
+from copy import copy
 from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
-import torch
+from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
 from koelmo.downstream.errors import TaskError
+from koelmo.downstream.extras import needs_extra
 from koelmo.downstream.models import ModelSource, in_chunks, own_copy
-from koelmo.downstream.saved import Folder, SavedTask
+from koelmo.downstream.reports.duplicates import warn_of_conflicts
+from koelmo.downstream.reports.report import Tally, warn_of_unseen
+from koelmo.downstream.saved import DistinctList, Folder, SavedTask, write_task
+from koelmo.downstream.tagging.comparing import compare_entities, compare_words, measures
 from koelmo.downstream.tagging.examples import read_examples
-from koelmo.downstream.tagging.features import CharacterFeatures, character_features
-from koelmo.downstream.tagging.network import TagNetwork, fitted_network
+from koelmo.downstream.tagging.features import CharacterFeatures, character_features, feature_count
+from koelmo.downstream.tagging.head import TagHead, weight_shapes
+from koelmo.downstream.tagging.holdout import Holdout, conflicts_in
 from koelmo.downstream.tagging.scheme import TagScheme
 from koelmo.downstream.tagging.spans import Example, Span, trimmed
 from koelmo.downstream.task import Result, Task
+from koelmo.downstream.windows import windows_of
+from koelmo.formats.rows import TokenUnit
 from koelmo.model.arrays import Floats
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.text.validation import checked_texts
-
-logger = logging.getLogger(__name__)
-
-_HELD_OUT_EVERY = 10
 
 Spans = Iterable[Sequence[Sequence[int | str]]]
 
@@ -34,14 +37,24 @@ class SpanResult(TypedDict):
     end: int
     label: str
     text: str
+    confidence: float
 
 
 class TaggerResult(TypedDict):
     spans: list[SpanResult]
 
 
+class _Settings(BaseModel):
+    labels: DistinctList[str] = Field(min_length=1)
+    every_word: bool
+    column: str
+
+
 class Tagger(Task):
-    """Examples are a `.conllu` file, a BIO file, or texts with their (start, end, label) spans."""
+    """Its examples are a tagged file, or texts with their (start, end, label) spans.
+
+    Fitting needs torch, and predicting does not.
+    """
 
     kind = "tagger"
 
@@ -49,26 +62,15 @@ class Tagger(Task):
         self, model: ModelSource = None, *, epochs: int = 12, device: DeviceChoice = "auto"
     ) -> None:
         self._model, self._epochs, self._device = own_copy(model), epochs, device
-        self._network: TagNetwork | None = None
+        self._head: TagHead | None = None
         self._every_word = False
         self._column = "upos"
         self.labels: list[str] = []
 
     @property
-    def result_type(self) -> type:
-        return TaggerResult
-
-    def results(self, texts: Iterable[str], *, min_confidence: float = 0.0) -> list[Result]:
-        return [{"spans": [span._asdict() for span in spans]} for spans in self.predict(texts)]
-
-    def labels_in(self, result: Result) -> set[str]:
-        return {span["label"] for span in result["spans"]}
-
-    def known_labels(self) -> list[str]:
-        return self.labels
-
-    def result_bytes(self, tokens: int) -> int:
-        return 20 + 100 * tokens
+    def column(self) -> str:
+        """The column of the tagged file that it was fitted on."""
+        return self._column
 
     def fit(
         self,
@@ -77,10 +79,13 @@ class Tagger(Task):
         *,
         column: str = "upos",
         encoding: str | None = None,
+        token_column: str | None = None,
+        tokens: TokenUnit | None = None,
     ) -> Self:
-        """`column` is the one to learn of a CoNLL-U file: "upos", "xpos" or "deprel"."""
-        self._fit(*_examples(source, spans, column, encoding), column)
-        return self
+        """`column` holds the tags to learn. In a CoNLL-U file it is "upos", "xpos" or "deprel"."""
+        examples, every_word = _examples(source, spans, encoding, column, token_column, tokens)
+        warn_of_conflicts(conflicts_in(examples))
+        return self.fit_examples(examples, every_word, column)
 
     def fit_and_score(
         self,
@@ -89,27 +94,29 @@ class Tagger(Task):
         *,
         column: str = "upos",
         encoding: str | None = None,
+        token_column: str | None = None,
+        tokens: TokenUnit | None = None,
     ) -> dict[str, float]:
-        """Scores on `dev`. Without one, a first fit leaves a tenth out to score on."""
-        examples, every_word = _examples(path, None, column, encoding)
-        if dev is not None:
-            unseen = _examples(dev, None, column, encoding)
-            self._fit(examples, every_word, column)
-            return self._score(*unseen)
-        held_out, scores = examples[_HELD_OUT_EVERY - 1 :: _HELD_OUT_EVERY], {}
-        texts = {example.text for example in held_out}
-        if held_out and any(e.spans for e in examples if e.text not in texts):
-            self._fit([e for e in examples if e.text not in texts], every_word, column)
-            scores = self._score(held_out, every_word)
-        self._fit(examples, every_word, column)
-        return scores
+        """Scores on `dev`. Without one, a separate fit holds out a tenth to score on."""
+        reading = (encoding, column, token_column, tokens)
+        examples, every_word = _examples(path, None, *reading)
+        unseen = None if dev is None else _examples(dev, None, *reading)
+        warn_of_conflicts(conflicts_in(examples))
+        holdout = Holdout.of(examples, every_word, unseen)
+        self.fit_examples(examples, every_word, column)
+        return measures(holdout.tally(self), holdout.scores_words) if holdout else {}
 
     def predict(self, texts: Iterable[str]) -> list[list[Span]]:
         texts, scheme = checked_texts(texts), self._scheme()
-        return [
-            scheme.spans(text, steps.offsets, probabilities)
-            for text, (steps, probabilities) in zip(texts, self._read(texts), strict=True)
-        ]
+        windows = windows_of(texts)
+        found: list[list[Span]] = [[] for _ in texts]
+        readings = self._read([window.text for window in windows])
+        for window, (steps, log_probabilities) in zip(windows, readings, strict=True):
+            kept, offsets = found[window.row], steps.offsets + window.offset
+            for span in scheme.spans(texts[window.row], offsets, log_probabilities):
+                if span.start in window.core and (not kept or kept[-1].end <= span.start):
+                    kept.append(span)
+        return found
 
     def score(
         self,
@@ -117,90 +124,120 @@ class Tagger(Task):
         spans: Spans | None = None,
         *,
         encoding: str | None = None,
+        column: str | None = None,
+        token_column: str | None = None,
+        tokens: TokenUnit | None = None,
     ) -> dict[str, float]:
         """Accuracy on a CoNLL-U file's own words; otherwise precision, recall and F1 of spans."""
-        return self._score(*_examples(source, spans, self._column, encoding))
+        reading = (encoding, column or self._column, token_column, tokens)
+        examples, every_word = _examples(source, spans, *reading)
+        return measures(self.tally(examples, every_word), every_word)
 
     def save(self, folder: Folder, *, overwrite: bool = False) -> None:
-        arrays = {name: value.numpy() for name, value in self._fitted().state_dict().items()}
-        settings = {"labels": self.labels, "every_word": self._every_word, "column": self._column}
-        SavedTask("tagger", self._model, settings, arrays).write(folder, overwrite=overwrite)
+        weights = self._fitted().weights
+        settings = _Settings(labels=self.labels, every_word=self._every_word, column=self._column)
+        write_task(folder, "tagger", self._model, settings, weights, overwrite=overwrite)
 
     @classmethod
     def load(cls, folder: Folder, *, device: DeviceChoice = "auto") -> Self:
         saved = SavedTask.read(folder, "tagger")
-        loaded, settings = cls(saved.model, device=device), saved.settings
-        loaded.labels, loaded._column = settings["labels"], settings["column"]
-        loaded._every_word = settings["every_word"]
-        loaded._network = TagNetwork(
-            saved.arrays["read.weight"].shape[1], loaded._scheme().count
-        ).eval()
-        loaded._network.load_state_dict({k: torch.tensor(v) for k, v in saved.arrays.items()})
+        loaded, settings = cls(saved.model, device=device), saved.settings(_Settings)
+        loaded.labels, loaded._column = settings.labels, settings.column
+        loaded._every_word = settings.every_word
+        shapes = weight_shapes(feature_count(saved.model.manifest), loaded._scheme().count)
+        loaded._head = TagHead({name: saved.array(name, shape) for name, shape in shapes.items()})
         return loaded
 
-    def _fit(self, examples: list[Example], every_word: bool, column: str) -> None:
+    @property
+    def result_type(self) -> type:
+        return TaggerResult
+
+    def results(self, texts: Iterable[str], *, min_confidence: float = 0.0) -> list[Result]:
+        """Spans that are less confident than `min_confidence` are left out."""
+
+        def kept(spans: list[Span]) -> list[Result]:
+            shown = (s._asdict() | {"confidence": round(s.confidence or 0.0, 4)} for s in spans)
+            return [span for span in shown if span["confidence"] >= min_confidence]
+
+        return [{"spans": kept(spans)} for spans in self.predict(texts)]
+
+    def labels_in(self, result: Result) -> set[str]:
+        return {span["label"] for span in result["spans"]}
+
+    def known_labels(self) -> list[str]:
+        return self.labels
+
+    def result_bytes(self, tokens: int) -> int:
+        return 20 + (120 + max((len(label.encode()) for label in self.labels), default=0)) * tokens
+
+    def fit_examples(self, examples: Sequence[Example], every_word: bool, column: str) -> Self:
+        """Internal. Fits on examples that have been read."""
+        with needs_extra("Fitting a tagger"):
+            from koelmo.downstream.tagging.network import fitted_network
         examples = [example for example in examples if example.text.strip()]
         labels = sorted({span.label for example in examples for span in example.spans})
         if len(labels) < 1 + every_word:
             raise TaskError(f"there is nothing to learn: the only tag is {(labels or ['O'])[0]}")
-        self.labels, self._every_word, self._column = labels, every_word, column
-        steps, scheme = list(self._steps([example.text for example in examples])), self._scheme()
+        steps = list(self._steps([example.text for example in examples]))
+        scheme = TagScheme(labels, every_word=every_word)
         tags = [scheme.tags(s.offsets, e.spans) for s, e in zip(steps, examples, strict=True)]
-        self._network = fitted_network(steps, tags, scheme.count, self._epochs)
+        self._head = fitted_network(steps, tags, scheme.count, self._epochs).head()
+        self.labels, self._every_word, self._column = labels, every_word, column
+        return self
 
-    def _score(self, examples: list[Example], every_word: bool) -> dict[str, float]:
-        self._fitted()
-        texts = [example.text for example in examples]
-        wanted = {(row, span) for row, example in enumerate(examples) for span in example.spans}
-        if unseen := sorted({span.label for _, span in wanted} - set(self.labels)):
-            logger.warning("Tags unseen in fitting count as errors: %s", ", ".join(unseen))
-        if every_word:
-            scheme = self._scheme()
-            right = sum(
-                scheme.label_of(steps.offsets, probabilities, span.start, span.end) == span.label
-                for example, (steps, probabilities) in zip(examples, self._read(texts), strict=True)
-                for span in example.spans
-            )
-            return {"accuracy": right / max(len(wanted), 1)}
-        found = {(row, span) for row, some in enumerate(self.predict(texts)) for span in some}
-        right = len(found & wanted)
-        return {
-            "precision": right / max(len(found), 1),
-            "recall": right / max(len(wanted), 1),
-            "f1": 2 * right / max(len(found) + len(wanted), 1),
-        }
+    def refitted(self, examples: Sequence[Example], every_word: bool) -> Self:
+        """Internal. A copy with the same settings, fitted on other examples."""
+        return copy(self).fit_examples(examples, every_word, self._column)
+
+    def tally(self, examples: Sequence[Example], every_word: bool, *, warn: bool = True) -> Tally:
+        """Internal. Compares its tags with the examples'."""
+        scheme, compare = self._scheme(), compare_words if every_word else compare_entities
+        readings = self._read([example.text for example in examples])
+        if warn:
+            warn_of_unseen((span.label for e in examples for span in e.spans), self.labels, "Tags")
+        return Tally(
+            comparison
+            for example, (steps, log_probabilities) in zip(examples, readings, strict=True)
+            for comparison in compare(example, scheme, steps.offsets, log_probabilities)
+        )
 
     def _scheme(self) -> TagScheme:
         return TagScheme(self.labels, every_word=self._every_word)
 
-    def _fitted(self) -> TagNetwork:
-        if self._network is None:
+    def _fitted(self) -> TagHead:
+        if self._head is None:
             raise TaskError("this tagger is not fitted yet")
-        return self._network
+        return self._head
 
     def _steps(self, texts: list[str]) -> Iterator[CharacterFeatures]:
         embedder = self._embedder()
-        return map(
-            character_features,
-            chain.from_iterable(embedder.embed(p, layer="all") for p in in_chunks(texts)),
-        )
+        embeddings = (embedder.embed(part, layer="all") for part in in_chunks(texts))
+        return map(character_features, chain.from_iterable(embeddings))
 
     def _read(self, texts: list[str]) -> Iterator[tuple[CharacterFeatures, Floats]]:
-        network = self._fitted()
-        for steps in self._steps(texts):
-            with torch.no_grad():
-                log_probabilities = network([steps]).log_softmax(1).numpy()
-            yield steps, log_probabilities
+        head = self._fitted()
+        return ((steps, head.log_probabilities(steps)) for steps in self._steps(texts))
+
+    def __setstate__(self, state: dict[str, Any]) -> None:
+        if "_network" in state:  # the first release's dumps hold the torch module
+            network = state.pop("_network")
+            state["_head"] = None if network is None else network.head()
+        vars(self).update(state)
 
 
 def _examples(
-    source: Folder | Iterable[str], spans: Spans | None, column: str, encoding: str | None
+    source: Folder | Iterable[str],
+    spans: Spans | None,
+    encoding: str | None,
+    column: str,
+    token_column: str | None,
+    tokens: TokenUnit | None,
 ) -> tuple[list[Example], bool]:
     if spans is None:
-        return read_examples(Path(source), encoding, column)  # type: ignore[arg-type]
+        path = Path(source)  # type: ignore[arg-type]
+        return read_examples(path, encoding, column, token_column=token_column, tokens=tokens)
     texts, spans = checked_texts(source), list(spans)  # type: ignore[arg-type]
     if len(texts) != len(spans):
         raise TaskError(f"there are {len(texts)} texts and {len(spans)} lists of spans")
-    return [
-        Example(text, trimmed(text, some)) for text, some in zip(texts, spans, strict=True)
-    ], False
+    numbered = enumerate(zip(texts, spans, strict=True), 1)
+    return [Example(text, trimmed(text, some), line) for line, (text, some) in numbered], False

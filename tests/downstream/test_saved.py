@@ -16,6 +16,6 @@ def test_a_saved_task_is_guarded(tiny, tmp_path):
     with pytest.raises(TaskError, match="'classifier', not 'tagger'"):
         Tagger.load(tmp_path)
     about = json.loads((tmp_path / "task.json").read_bytes())
-    (tmp_path / "task.json").write_text(json.dumps(about | {"format_version": 2}))
+    (tmp_path / "task.json").write_text(json.dumps(about | {"format_version": 99}))
     with pytest.raises(TaskError, match="Upgrade"):
         TextClassifier.load(tmp_path)

@@ -1,0 +1,97 @@
+"""Fits the classifier's logistic regressions and the TF-IDF baseline. It needs scikit-learn."""
+
+from collections.abc import Sequence
+from typing import Any
+
+import numpy as np
+from numpy.typing import NDArray
+from sklearn.linear_model import LogisticRegression
+from sklearn.neural_network import MLPClassifier
+from sklearn.preprocessing import StandardScaler
+
+from koelmo.downstream.classify.linear import Linear, Probabilities, sigmoid
+from koelmo.downstream.classify.ngram_table import NgramTable
+from koelmo.downstream.classify.targets import Indicators, Targets
+from koelmo.downstream.ngrams import TFIDF_C, fit_naive_bayes_ngrams, tfidf, tfidf_classifier
+from koelmo.downstream.text_vectors import emphasis
+from koelmo.model.arrays import Floats
+
+_C = 3.0
+_EMPHASIS = 0.7  # the length of the stretched features, where the standardised ones have length 1
+_ABSENT = -1e4  # the logit of a class that has no example in this fold
+
+Coefficients = tuple[NDArray[Any], NDArray[Any]]  # weights (labels, features), and biases
+
+
+def fit_linear(dense: Floats, texts: Sequence[str], targets: Targets, *, ngrams: bool) -> Linear:
+    """`dense` is (texts, blocks, dim). Its last block is the top layer's mean."""
+    flat, dim = dense.reshape(len(dense), -1), dense.shape[-1]
+    scaler = StandardScaler().fit(flat)
+    scale = (1 / scaler.scale_ / flat.shape[1] ** 0.5).astype(np.float32)
+    stretch = _EMPHASIS * emphasis(dense[:, -1])
+    centred = flat - scaler.mean_.astype(np.float32)
+    features = np.hstack([centred[:, -dim:] @ stretch, centred * scale])
+    regression = _dense_per_label if targets.multi_label else _multinomial
+    weights, biases = regression(features, targets.indicators, _C)
+
+    # Stretching and standardising are both linear, so they fold into one weight per feature.
+    stretched, weights = weights[:, :dim], weights[:, dim:] * scale
+    weights[:, -dim:] += stretched @ stretch.T
+    biases = biases - weights @ scaler.mean_
+    table = None
+    if ngrams:
+        # The two are fitted separately and averaged. Fine-tuned vectors fit these very texts so
+        # well that a single regression would all but ignore the n-grams.
+        vectorizer = fit_naive_bayes_ngrams(texts, targets.indicators)
+        regression = _sparse_per_label if targets.multi_label else _multinomial
+        more = regression(vectorizer.transform(texts), targets.indicators, TFIDF_C)
+        weights, biases = np.hstack([weights, more[0]]) / 2, (biases + more[1]) / 2
+        table = NgramTable.of_vectorizer(vectorizer)
+    return Linear(weights.astype(np.float32), biases.astype(np.float32), table, targets.multi_label)
+
+
+def tfidf_probabilities(seen: list[str], targets: Targets, unseen: list[str]) -> Probabilities:
+    """The baseline's probabilities for `unseen`, after fitting on `seen`."""
+    if targets.multi_label:
+        vectorizer = tfidf()
+        features = vectorizer.fit_transform(seen)
+        weights, biases = _sparse_per_label(features, targets.indicators, TFIDF_C)
+        return sigmoid(vectorizer.transform(unseen) @ weights.T + biases)
+    fitted = tfidf_classifier().fit(seen, targets.indicators.argmax(1))
+    probabilities = np.zeros((len(unseen), len(targets.labels)))
+    probabilities[:, fitted.classes_] = fitted.predict_proba(unseen)
+    return probabilities
+
+
+def _multinomial(features: Any, indicators: Indicators, c: float) -> Coefficients:
+    fitted = LogisticRegression(C=c, max_iter=1000).fit(features, indicators.argmax(1))
+    weights, biases = _absent(indicators, features)
+    biases[fitted.classes_] = 0
+    rows = fitted.classes_[-len(fitted.coef_) :]  # two classes have one row, against zeros
+    weights[rows], biases[rows] = fitted.coef_, fitted.intercept_
+    return weights, biases
+
+
+def _dense_per_label(features: Floats, indicators: Indicators, c: float) -> Coefficients:
+    """With no hidden layer this is a logistic regression per label, all solved in one pass."""
+    solver = MLPClassifier((), solver="lbfgs", alpha=1 / c, max_iter=1000, random_state=0)
+    fitted = solver.fit(features, indicators)
+    return fitted.coefs_[0].T, fitted.intercepts_[0]
+
+
+def _sparse_per_label(features: Any, indicators: Indicators, c: float) -> Coefficients:
+    """liblinear's dual solver is the fast one where features far outnumber texts."""
+    weights, biases = _absent(indicators, features)
+    solver = LogisticRegression(C=c, solver="liblinear", dual=True, max_iter=1000, random_state=0)
+    for label, column in enumerate(indicators.T):
+        if column.all() or not column.any():  # nothing to learn but the smoothed log odds
+            biases[label] = np.log((column.sum() + 1) / ((~column).sum() + 1))
+        else:
+            fitted = solver.fit(features, column)
+            weights[label], biases[label] = fitted.coef_[0], fitted.intercept_[0]
+    return weights, biases
+
+
+def _absent(indicators: Indicators, features: Any) -> Coefficients:
+    labels = indicators.shape[1]
+    return np.zeros((labels, features.shape[1]), np.float32), np.full(labels, _ABSENT, np.float32)

@@ -1,0 +1,112 @@
+"""A classifier's reports: from cross-validation, or from labelled texts that it has not seen."""
+
+from collections.abc import Sequence
+from typing import TYPE_CHECKING
+
+import numpy as np
+
+from koelmo.downstream.classify.linear import Probabilities
+from koelmo.downstream.classify.targets import Indicators, Label, names_in
+from koelmo.downstream.classify.thresholds import decisions, tuned_thresholds
+from koelmo.downstream.labelled_texts import LabelledRow
+from koelmo.downstream.reports.folds import Split
+from koelmo.downstream.reports.learning_curve import LearningCurve
+from koelmo.downstream.reports.report import Comparison, Report, Tally, class_measures
+
+if TYPE_CHECKING:
+    from koelmo.downstream.classify.classifier import TextClassifier
+    from koelmo.downstream.classify.learner import Learner
+
+
+def cross_validated_tallies(learner: "Learner", splits: Sequence[Split]) -> dict[str, Tally]:
+    """koelmo's and TF-IDF's, from the same folds and the same way of choosing thresholds."""
+    targets, tallies = learner.targets, {}
+    rows = list(map(LabelledRow, learner.lines, learner.texts, targets.names()))
+    for system in ("koelmo", "tfidf"):
+        probabilities = learner.held_out(splits, baseline=system == "tfidf")
+        chosen = decisions(probabilities, None)
+        for train, test in splits if targets.multi_label else ():
+            # A fold's thresholds come from the other folds, so they are not tuned to its labels.
+            thresholds = tuned_thresholds(probabilities[train], targets.indicators[train])
+            chosen[test] = decisions(probabilities[test], thresholds)
+        tallies[system] = tally(rows, targets.labels, probabilities, chosen, targets.multi_label)
+    return tallies
+
+
+def cross_validated_report(
+    classifier: "TextClassifier", learner: "Learner", folds: int, *, with_curve: bool
+) -> Report:
+    splits = learner.splits(folds)
+    tallies = cross_validated_tallies(learner, splits)
+
+    def macro_f1(tallies: dict[str, Tally]) -> dict[str, float]:
+        return {system: tally.macro_f1 for system, tally in tallies.items()}
+
+    curve = None
+    if with_curve:
+        curve = LearningCurve.measured(
+            "macro F1",
+            splits,
+            learner.targets.strata,
+            lambda smaller: macro_f1(cross_validated_tallies(learner, smaller)),
+            macro_f1(tallies),
+        )
+    return Report(
+        f"{len(learner.texts):,} texts were scored by {len(splits)}-fold cross-validation, with "
+        "near-duplicates kept in one fold. The baseline, tfidf, is a logistic regression over "
+        "character n-grams.",
+        tallies["koelmo"],
+        {system: _measures(t, learner.targets.multi_label) for system, t in tallies.items()},
+        cross_validated=True,
+        thresholds=_thresholds(classifier),
+        conflicts=learner.conflicts(),
+        curve=curve,
+    )
+
+
+def scored_report(classifier: "TextClassifier", rows: Sequence[LabelledRow]) -> Report:
+    multi_label = classifier.thresholds_ is not None
+    probabilities = classifier.predict_proba([row.text for row in rows])
+    chosen = decisions(probabilities, classifier.thresholds_)
+    chosen[[not row.text.strip() for row in rows]] = False  # as `predict` leaves them unlabelled
+    counted = tally(rows, classifier.labels, probabilities, chosen, multi_label)
+    return Report(
+        f"The saved classifier was scored on {len(rows):,} texts.",
+        counted,
+        {"koelmo": _measures(counted, multi_label)},
+        thresholds=_thresholds(classifier),
+    )
+
+
+def tally(
+    rows: Sequence[LabelledRow],
+    labels: list[Label],
+    probabilities: Probabilities,
+    chosen: Indicators,
+    multi_label: bool,
+) -> Tally:
+    """With several labels per text, an error's confidence is that of its surest wrong decision."""
+    names, comparisons = np.array(list(map(str, labels))), []
+    for row, scores, flags, predicted in zip(
+        rows, probabilities, chosen, names_in(chosen, labels), strict=True
+    ):
+        counted = flags != np.isin(names, row.labels) if multi_label else flags
+        confidence = np.where(flags, scores, 1 - scores).max(initial=0, where=counted)
+        comparisons.append(Comparison(row.line, row.text, row.labels, predicted, float(confidence)))
+    return Tally(comparisons)
+
+
+def _measures(counted: Tally, multi_label: bool) -> dict[str, float]:
+    if not multi_label:
+        return class_measures(counted)
+    return {
+        "Exact match": counted.accuracy,
+        "Micro F1": counted.micro.f1,
+        "Macro F1": counted.macro_f1,
+    }
+
+
+def _thresholds(classifier: "TextClassifier") -> dict[str, float]:
+    if classifier.thresholds_ is None:
+        return {}
+    return dict(zip(classifier.known_labels(), classifier.thresholds_.tolist(), strict=True))

@@ -1,0 +1,42 @@
+"""Decides which labels a text gets, and chooses the thresholds for several labels per text."""
+
+import numpy as np
+
+from koelmo.downstream.classify.linear import Probabilities
+from koelmo.downstream.classify.targets import Indicators
+from koelmo.model.arrays import Floats
+
+DEFAULT_THRESHOLD = 0.5
+_MIN_POSITIVES = 5
+
+
+def decisions(probabilities: Probabilities, thresholds: Floats | None) -> Indicators:
+    """Each label that reaches its threshold or, with no thresholds, the likeliest label."""
+    if thresholds is not None:
+        return probabilities >= thresholds
+    best: Indicators = np.arange(probabilities.shape[1]) == probabilities.argmax(1)[:, None]
+    return best
+
+
+def tuned_thresholds(held_out: Probabilities, expected: Indicators) -> Floats:
+    """For each label, the threshold that maximises its F1 on held-out predictions.
+
+    A label with too few examples to tune on takes the threshold that maximises micro F1.
+    """
+    shared = _best_threshold(held_out.ravel(), expected.ravel())
+    thresholds = [
+        _best_threshold(scores, truth) if truth.sum() >= _MIN_POSITIVES else shared
+        for scores, truth in zip(held_out.T, expected.T, strict=True)
+    ]
+    return np.array(thresholds, np.float32)
+
+
+def _best_threshold(scores: Probabilities, expected: Indicators) -> float:
+    if not expected.any():
+        return DEFAULT_THRESHOLD
+    order = np.argsort(-scores)
+    ranked = np.append(scores[order], 0)
+    f1 = np.cumsum(expected[order]) / (np.arange(1, len(order) + 1) + expected.sum())
+    f1[:-1][ranked[:-2] == ranked[1:-1]] = 0  # no threshold separates equal scores
+    best = f1.argmax()
+    return float(ranked[best] + ranked[best + 1]) / 2

@@ -1,0 +1,1 @@
+"""How good a task is, and what to do next. Classifiers, taggers and sense labellers share this."""
