@@ -1,8 +1,10 @@
 """The FastAPI application, put together."""
 
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+import asyncio
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager
 from importlib.metadata import version
+from traceback import clear_frames
 from typing import Any
 
 from fastapi import FastAPI, Request, Response
@@ -11,7 +13,10 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 
-from koelmo.model import Embedder
+from koelmo.downstream import TaskError
+from koelmo.downstream.models import embedder_for
+from koelmo.downstream.task import Task, load_task
+from koelmo.model import Embedder, ModelError
 from koelmo.model.folder import ModelFolder
 from koelmo.model.runtime.threads import usable_cpus
 from koelmo.service.http.backend import Backend
@@ -19,35 +24,75 @@ from koelmo.service.http.errors import ErrorReply, RequestError
 from koelmo.service.http.middleware import CLIENT_LEFT, RequestMiddleware
 from koelmo.service.http.routes.openai import openai_routes
 from koelmo.service.http.routes.page import page_routes
+from koelmo.service.http.routes.predict import predict_routes
 from koelmo.service.http.routes.status import status_routes
+from koelmo.service.http.routes.tasks import task_routes
 from koelmo.service.http.routes.tei import tei_routes
 from koelmo.service.http.routes.tokens import token_routes
+from koelmo.service.http.senses import LazySenseTagger
 from koelmo.service.http.settings import Settings
 
 
-def create_app(settings: Settings) -> FastAPI:
+def load_tasks(settings: Settings) -> dict[str, Task]:
+    tasks = {}
+    for name, folder in settings.tasks.items():
+        with _naming_task(name):
+            tasks[name] = load_task(folder)
+    return tasks
+
+
+@contextmanager
+def _naming_task(name: str) -> Iterator[None]:
+    try:
+        yield
+    except (TaskError, ModelError) as error:
+        raise TaskError(f"the task {name!r} cannot be served: {error}") from error
+
+
+def create_backend(settings: Settings) -> Backend:
     folder = ModelFolder(settings.model)
-    # One thread a call: the batcher's own threads share the cores.
-    embedder = Embedder(folder, settings.device, 1, settings.precision)
+    tasks, senses = load_tasks(settings), LazySenseTagger(settings)
+    # Each call uses one thread, as the batcher's own threads share the cores. Tasks on the same
+    # model get the same embedder, unless it is int8: they were fitted on float32 vectors.
+    if settings.precision == "float32":
+        embedder = embedder_for(folder, settings.device, 1)
+    else:
+        embedder = Embedder(folder, settings.device, 1, settings.precision)
+    for name, task in tasks.items():
+        with _naming_task(name):
+            task.run_on(settings.device, 1)
     threads = settings.threads or max(usable_cpus() // settings.workers, 1)
-    backend = Backend(embedder, threads, settings.limits)
+    return Backend(embedder, tasks, senses, threads, settings.limits)
+
+
+def create_app(settings: Settings) -> FastAPI:
+    backend = create_backend(settings)
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
-        backend.batcher.close()
+        # In a thread, so that the event loop can pass on the last requests' cancellations.
+        await asyncio.to_thread(backend.batcher.close)
+        backend.senses.close()
 
     app = FastAPI(
         title="koelmo",
-        summary="Contextual token vectors for Korean",
+        summary="Word senses and contextual token vectors for Korean",
         version=version("koelmo"),
         lifespan=lifespan,
         redoc_url=None,
         responses={"4XX": {"model": ErrorReply, "description": "Refused, with the reason"}},
     )
-    for routes in (token_routes, tei_routes, openai_routes, status_routes):
+    for routes in (
+        token_routes,
+        task_routes,
+        tei_routes,
+        predict_routes,
+        openai_routes,
+        status_routes,
+    ):
         app.include_router(routes(backend))
-    app.include_router(page_routes(backend, folder))
+    app.include_router(page_routes(backend, ModelFolder(settings.model)))
     for kind in (RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _answer)
     app.add_middleware(RequestMiddleware, settings, backend.admission, backend.metrics)
@@ -68,6 +113,7 @@ def create_app(settings: Settings) -> FastAPI:
 
 async def _answer(request: Request, error: Exception) -> Response:
     path = request.scope["path"]
+    clear_frames(error.__traceback__)  # they hold the parsed body in a reference cycle
     if isinstance(error, RequestValidationError):
         return RequestError.of_validation(error.errors()).response(path)
     if not isinstance(error, HTTPException):

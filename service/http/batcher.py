@@ -1,4 +1,4 @@
-"""A queue that lets concurrent jobs share batches. It knows nothing of HTTP or of models.
+"""A queue that lets concurrent jobs share batches. It knows nothing of HTTP.
 
 There is no timer: a free worker takes what is waiting, up to a token budget. Jobs take turns, a
 batch at a time, so a large job does not hold up a small one. An item larger than the whole budget
@@ -11,18 +11,21 @@ from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
+from traceback import clear_frames
 from typing import Any, Protocol
 
+from koelmo.model.runtime.cancellation import cancelled_when
 
-class Task(Hashable, Protocol):
-    """Jobs whose tasks are equal may share a call."""
+
+class BatchFunction(Hashable, Protocol):
+    """Gives one result per item. Jobs whose functions are equal may share a call."""
 
     def __call__(self, items: list[Any], /) -> Sequence[Any]: ...
 
 
 @dataclass
 class _Job:
-    task: Task
+    function: BatchFunction
     items: Sequence[Any]
     sizes: Sequence[int]
     results: list[Any]
@@ -35,7 +38,7 @@ _Share = tuple[_Job, list[int]]  # a job, and the indices of some of its items
 
 class Batcher:
     def __init__(self, workers: int, budget: int, on_batch: Callable[[int, int], None]) -> None:
-        """`on_batch` hears of each batch's items and tokens."""
+        """`on_batch` is called with each batch's number of items and of tokens."""
         self._budget, self._on_batch = budget, on_batch
         self._lock = threading.Lock()
         self._closed = False
@@ -52,9 +55,11 @@ class Batcher:
     def alive(self) -> bool:
         return not self._closed and all(thread.is_alive() for thread in self._threads)
 
-    def submit(self, task: Task, items: Sequence[Any], sizes: Sequence[int]) -> Future[list[Any]]:
+    def submit(
+        self, function: BatchFunction, items: Sequence[Any], sizes: Sequence[int]
+    ) -> Future[list[Any]]:
         """The future gives a result for each item. Cancel it to drop the work that is left."""
-        job = _Job(task, items, sizes, [None] * len(items), len(items))
+        job = _Job(function, items, sizes, [None] * len(items), len(items))
         if not items:
             job.future.set_result([])
         order = sorted(range(len(items)), key=sizes.__getitem__)
@@ -98,7 +103,7 @@ class Batcher:
             if job.future.done():  # cancelled, or failed in an earlier batch
                 continue
             taken: list[int] = []
-            if not batch or job.task == batch[0][0].task:
+            if not batch or job.function == batch[0][0].function:
                 while indices and (job.sizes[indices[-1]] <= room or not (batch or taken)):
                     room -= max(job.sizes[indices[-1]], 1)
                     taken.append(indices.pop())
@@ -113,12 +118,15 @@ class Batcher:
     def _run(self, batch: list[_Share]) -> None:
         items = [job.items[index] for job, indices in batch for index in indices]
         try:
-            results = iter(batch[0][0].task(items))
+            with cancelled_when(lambda: all(job.future.done() for job, _ in batch)):
+                results = iter(batch[0][0].function(items))
         except Exception as error:
             if len(batch) > 1:  # find out whose fault it was
                 for share in batch:
-                    self._run([share])
+                    if not share[0].future.done():
+                        self._run([share])
             else:
+                clear_frames(error.__traceback__)  # they hold the batch's arrays
                 with suppress(InvalidStateError):
                     batch[0][0].future.set_exception(error)
             return

@@ -7,12 +7,17 @@ import orjson
 from pydantic import BaseModel
 from starlette.responses import Response
 
-Kind = Literal["Empty", "Validation", "Unauthorized", "Route", "Overloaded", "Backend", "Unhealthy"]
+from koelmo.service.http.settings import Limits
+
+Kind = Literal[
+    "Empty", "Validation", "Unauthorized", "Route", "Timeout", "Overloaded", "Backend", "Unhealthy"
+]
 
 _STATUS: dict[Kind, int] = {
     "Empty": 400,
     "Unauthorized": 401,
     "Route": 404,
+    "Timeout": 408,
     "Validation": 422,
     "Backend": 424,
     "Overloaded": 429,
@@ -20,9 +25,10 @@ _STATUS: dict[Kind, int] = {
 }
 _HEADERS: dict[Kind, dict[str, str]] = {
     "Overloaded": {"Retry-After": "1"},
+    "Timeout": {"Connection": "close"},
     "Unauthorized": {"WWW-Authenticate": "Bearer"},
 }
-OPENAI_PATH = "/v1/embeddings"
+_OPENAI_PATHS = ("/v1/embeddings", "/embeddings", "/v1/models")
 
 
 class ErrorReply(BaseModel):
@@ -44,10 +50,14 @@ class RequestError(Exception):
         message = str(self).encode(errors="backslashreplace").decode()
         body: dict[str, Any] = {"error": message, "error_type": self.kind}
         status = self.status
-        if path.endswith(OPENAI_PATH):
+        if path.startswith(_OPENAI_PATHS):
             body = {"error": {"message": message, "type": self.kind, "param": None, "code": None}}
             status = {422: 400, 424: 500}.get(status, status)
         return Response(orjson.dumps(body), status, _HEADERS.get(self.kind), "application/json")
+
+
+def limit_error(field: str, name: str, limits: Limits, excess: str = "more than") -> RequestError:
+    return RequestError("Validation", f"{field}: {excess} {name} ({getattr(limits, name)}) allows")
 
 
 def _described(error: Mapping[str, Any]) -> str:

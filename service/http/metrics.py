@@ -1,9 +1,12 @@
 """Prometheus metrics. With several workers, each writes to a shared folder and any can report."""
 
 import os
+from contextlib import suppress
+from pathlib import Path
 
+from filelock import FileLock, Timeout
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
-from prometheus_client.multiprocess import MultiProcessCollector
+from prometheus_client.multiprocess import MultiProcessCollector, mark_process_dead
 
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
@@ -12,6 +15,11 @@ _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 
 
 class Metrics:
     def __init__(self) -> None:
+        self._shared_folder = os.environ.get(SHARED_FOLDER_VARIABLE)
+        if self._shared_folder:
+            # The system releases this lock however the worker ends, which tells the others.
+            self._alive = FileLock(Path(self._shared_folder, f"{os.getpid()}.lock"))
+            self._alive.acquire()
         self._registry = registry = CollectorRegistry()
         self._requests = Counter(
             "koelmo_requests", "Requests answered.", ["route", "status"], registry=registry
@@ -36,11 +44,14 @@ class Metrics:
         self.queued_requests, self.queued_tokens = (
             Gauge(
                 f"koelmo_queue_{unit}",
-                f"The {unit} accepted and not yet answered.",
+                description,
                 multiprocess_mode="livesum",
                 registry=registry,
             )
-            for unit in ("requests", "tokens")
+            for unit, description in (
+                ("requests", "Requests accepted and not yet answered."),
+                ("tokens", "Tokens accepted and not yet processed."),
+            )
         )
 
     def request(self, route: str, status: int, seconds: float) -> None:
@@ -53,8 +64,18 @@ class Metrics:
         self._tokens.inc(tokens)
 
     def report(self) -> bytes:
-        if SHARED_FOLDER_VARIABLE not in os.environ:
+        if not self._shared_folder:
             return generate_latest(self._registry)
+        _drop_gauges_of_dead_workers(Path(self._shared_folder))
         registry = CollectorRegistry()
         MultiProcessCollector(registry)  # type: ignore[no-untyped-call]
         return generate_latest(registry)
+
+
+def _drop_gauges_of_dead_workers(folder: Path) -> None:
+    """Their counters stay, since a counter must never fall."""
+    for gauges in folder.glob("gauge_livesum_*.db"):
+        pid = int(gauges.stem.rpartition("_")[2])
+        if pid != os.getpid():
+            with suppress(Timeout), FileLock(folder / f"{pid}.lock", blocking=False):
+                mark_process_dead(pid, str(folder))  # type: ignore[no-untyped-call]

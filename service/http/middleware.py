@@ -1,17 +1,21 @@
-"""What every request passes before a route: the key, admission, the body limit and metrics.
+"""What every request passes before a route: the key, admission, the body's limits and metrics.
 
 Plain ASGI, since Starlette's middleware base class costs more than embedding a sentence.
 """
 
+import asyncio
 import hmac
 import logging
 import time
 import traceback
 
+from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
-from koelmo.service.http.admission import Admission
 from koelmo.service.http.errors import RequestError
+from koelmo.service.http.helper_threads import in_helper_thread
+from koelmo.service.http.limits.admission import Admission, Ticket
+from koelmo.service.http.limits.body import check_size, parsed_bytes, read_body
 from koelmo.service.http.metrics import Metrics
 from koelmo.service.http.routes.page import PAGE_PATHS
 from koelmo.service.http.settings import Settings
@@ -19,7 +23,10 @@ from koelmo.service.http.settings import Settings
 logger = logging.getLogger(__name__)
 
 CLIENT_LEFT = 499
-_OPEN_PAGES = {*PAGE_PATHS, "/health", "/metrics", "/docs", "/openapi.json"}
+_OPEN_PATHS = {*PAGE_PATHS, "/health", "/ping", "/metrics", "/docs", "/openapi.json"}
+_TINY_BODY_BYTES = 2**10  # too short to hold anything costly
+_LARGE_BODY_BYTES = 2**16
+_SECONDS_BETWEEN_LARGE_BODIES = 0.01
 
 
 class RequestMiddleware:
@@ -28,8 +35,8 @@ class RequestMiddleware:
     ) -> None:
         self._app, self._admission, self._metrics = app, admission, metrics
         self._key = settings.api_key.encode() if settings.api_key else None
-        self._max_body_bytes = settings.limits.max_body_bytes
-        self._max_lists = settings.limits.max_request_tokens + 2 * (settings.limits.max_texts + 1)
+        self._limits, self._timeout = settings.limits, settings.client_timeout
+        self._large_body_turn = asyncio.Lock()
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["type"] != "http":
@@ -42,20 +49,23 @@ class RequestMiddleware:
             await send(message)
 
         try:
-            await self._pass(scope, receive, send_noting_status)
-        except Exception as error:
-            refusal = error if isinstance(error, RequestError) else _logged(error)
+            await self._handle(scope, receive, send_noting_status)
+        except ClientDisconnect:
+            pass
+        except (Exception, asyncio.CancelledError) as error:
+            refusal = _as_refusal(error).response(scope["path"])
+            traceback.clear_frames(error.__traceback__)  # they hold the body in a reference cycle
             if status == CLIENT_LEFT:  # nothing has been sent yet
-                await refusal.response(scope["path"])(scope, receive, send_noting_status)
+                await refusal(scope, receive, send_noting_status)
         finally:
             # The route's own path, never the client's, so that labels hold no user text.
             route = getattr(scope.get("route"), "path", "other")
             self._metrics.request(route, status, time.perf_counter() - began)
 
-    async def _pass(self, scope: Scope, receive: Receive, send: Send) -> None:
+    async def _handle(self, scope: Scope, receive: Receive, send: Send) -> None:
         headers: dict[bytes, bytes] = dict(scope["headers"])
         posted = scope["method"] == "POST"
-        if self._key and (posted or scope["path"] not in _OPEN_PAGES):
+        if self._key and (posted or scope["path"] not in _OPEN_PATHS):
             scheme, _, given = headers.get(b"authorization", b"").partition(b" ")
             if not hmac.compare_digest(given.strip(), self._key) or scheme.lower() != b"bearer":
                 raise RequestError(
@@ -64,39 +74,40 @@ class RequestMiddleware:
         if not posted:
             return await self._app(scope, receive, send)
 
-        self._check_size(int(headers.get(b"content-length", 0)))
+        check_size(int(headers.get(b"content-length", 0)), self._limits)
         # Every route takes JSON, and `curl -d` calls it a form.
         scope["headers"] = list((headers | {b"content-type": b"application/json"}).items())
         with self._admission.admitted() as scope["ticket"]:
-            if (body := await self._body(receive)) is None:
-                return
-            # Parsing blocks the event loop, and millions of tiny lists are its slowest case.
-            if len(body) > self._max_lists and body.count(b"[") > self._max_lists:
-                raise RequestError("Validation", "body: more lists than max_request_tokens allows")
-            unread = [{"type": "http.request", "body": body}]
+            unread = [{"type": "http.request", "body": await self._body(scope["ticket"], receive)}]
 
             async def replay() -> Message:
                 return unread.pop() if unread else await receive()
 
             await self._app(scope, replay, send)
 
-    async def _body(self, receive: Receive) -> bytes | None:
-        chunks, size = [], 0
-        while (message := await receive())["type"] == "http.request":
-            chunks.append(message.get("body", b""))
-            size += len(chunks[-1])
-            self._check_size(size)
-            if not message.get("more_body"):
-                return b"".join(chunks)
-        return None
+    async def _body(self, ticket: Ticket, receive: Receive) -> bytes:
+        def on_size(size: int) -> None:
+            check_size(size, self._limits)
+            self._admission.hold_body(ticket, size)
 
-    def _check_size(self, size: int) -> None:
-        if size > self._max_body_bytes:
-            message = f"body: larger than max_body_bytes ({self._max_body_bytes})"
-            raise RequestError("Validation", message, status=413)
+        body = await read_body(receive, self._timeout, on_size)
+        if len(body) > _LARGE_BODY_BYTES:
+            # The route parses the body on the event loop as soon as this returns. Large bodies take
+            # turns, with a pause before each in which waiting requests are answered.
+            async with self._large_body_turn:
+                size = await in_helper_thread(lambda: parsed_bytes(body, self._limits))
+                self._admission.hold_body(ticket, size)
+                await asyncio.sleep(_SECONDS_BETWEEN_LARGE_BODIES * min(size / 2**24, 3))
+        elif len(body) > _TINY_BODY_BYTES:
+            self._admission.hold_body(ticket, parsed_bytes(body, self._limits))
+        return body
 
 
-def _logged(error: Exception) -> RequestError:
+def _as_refusal(error: BaseException) -> RequestError:
+    if isinstance(error, RequestError):
+        return error
+    if isinstance(error, asyncio.CancelledError):  # uvicorn's grace period has ended
+        return RequestError("Unhealthy", "the server is shutting down")
     # An exception's message may quote a user's text, so only its type and place are logged.
     frames = "".join(traceback.format_tb(error.__traceback__))
     logger.error("A request failed with %s\n%s", type(error).__name__, frames)

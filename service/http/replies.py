@@ -1,6 +1,7 @@
 """JSON written straight from numpy, in fragments, so that a large reply never stalls the server."""
 
-from collections.abc import Iterable, Iterator
+from collections.abc import AsyncIterator, Iterable, Iterator
+from itertools import islice
 from typing import Any, Literal
 
 import numpy as np
@@ -9,6 +10,7 @@ import pybase64
 from starlette.responses import Response, StreamingResponse
 
 from koelmo.model.arrays import Floats
+from koelmo.service.http.helper_threads import in_helper_thread
 
 EncodingFormat = Literal["float", "base64"]
 Dtype = Literal["float32", "float16"]
@@ -30,7 +32,18 @@ def bytes_per_number(encoding: EncodingFormat, dtype: Dtype = "float32") -> floa
 def json_reply(fragments: Fragments, estimated_bytes: float) -> Response:
     if estimated_bytes <= _CHUNK_BYTES:
         return Response(b"".join(fragments), media_type="application/json")
-    return StreamingResponse(_chunks(fragments), media_type="application/json")
+    return streamed_reply(fragments)
+
+
+def streamed_reply(fragments: Fragments) -> Response:
+    """The fragments are made in a helper thread, only as fast as the client reads them."""
+
+    async def chunks() -> AsyncIterator[bytes]:
+        remaining = _chunks(fragments)
+        while chunk := await in_helper_thread(lambda: next(remaining, b"")):
+            yield chunk
+
+    return StreamingResponse(chunks(), media_type="application/json")
 
 
 def listed(items: Iterable[Fragments]) -> Iterator[bytes]:
@@ -45,15 +58,16 @@ def listed(items: Iterable[Fragments]) -> Iterator[bytes]:
 def fields(plain: dict[str, Any], **written: Fragments) -> Iterator[bytes]:
     """An object of some plain values, followed by those that come as fragments."""
     yield orjson.dumps(plain)[:-1]
-    for name, fragments in written.items():
-        yield f',"{name}":'.encode()
+    for index, (name, fragments) in enumerate(written.items(), len(plain)):
+        yield f'{"," if index else ""}"{name}":'.encode()
         yield from fragments
     yield b"}"
 
 
-def plain_list(items: list[Any]) -> Iterator[bytes]:
-    starts = range(0, len(items), _ITEMS_PER_FRAGMENT)
-    return listed([orjson.dumps(items[at : at + _ITEMS_PER_FRAGMENT])[1:-1]] for at in starts)
+def plain_list(items: Iterable[Any]) -> Iterator[bytes]:
+    remaining = iter(items)
+    parts = iter(lambda: list(islice(remaining, _ITEMS_PER_FRAGMENT)), [])
+    return listed([orjson.dumps(part)[1:-1]] for part in parts)
 
 
 def array(
@@ -83,11 +97,11 @@ def _base64(vectors: Floats, dtype: Dtype) -> Iterator[bytes]:
 
 
 def _chunks(fragments: Fragments) -> Iterator[bytes]:
-    # Starlette takes each chunk from a thread, so few and large is cheap.
-    chunk = bytearray()
+    # Each chunk costs a hop to a thread, and the client has a fixed time to read it.
+    waiting = bytearray()
     for fragment in fragments:
-        chunk += fragment
-        if len(chunk) >= _CHUNK_BYTES:
-            yield bytes(chunk)
-            chunk.clear()
-    yield bytes(chunk)
+        waiting += fragment
+        while len(waiting) >= _CHUNK_BYTES:
+            yield bytes(waiting[:_CHUNK_BYTES])
+            del waiting[:_CHUNK_BYTES]
+    yield bytes(waiting)

@@ -16,10 +16,11 @@ def status_routes(backend: Backend) -> APIRouter:
         "model_id": embedder.model_id,
         "version": version("koelmo"),
         "device": embedder.device,
-        "threads": backend.workers,
+        "threads": backend.threads,
         "dim": embedder.dim,
         "layers": embedder.layers,
         **limits.model_dump(),
+        "max_working_bytes": limits.working_bytes,
         "max_batch_tokens": backend.batch_tokens,
         # The rest is for clients of text-embeddings-inference, under its names.
         "served_model_name": embedder.model_id,
@@ -28,11 +29,12 @@ def status_routes(backend: Backend) -> APIRouter:
         "max_input_length": limits.max_text_tokens,
         "max_client_batch_size": limits.max_texts,
         "auto_truncate": False,
-        "tokenization_workers": backend.workers,
+        "tokenization_workers": backend.threads,
     }
 
     @router.get("/health")
     @router.head("/health", include_in_schema=False)
+    @router.get("/ping", include_in_schema=False)  # TEI's other name for it
     async def health() -> dict[str, str]:
         if not backend.batcher.alive:
             raise RequestError("Unhealthy", "the model is not running")
@@ -45,7 +47,7 @@ def status_routes(backend: Backend) -> APIRouter:
 
     @router.get("/metrics", response_class=Response)
     async def metrics() -> Response:
-        """For Prometheus."""
+        """The server's metrics, in Prometheus's text format."""
         return Response(backend.metrics.report(), media_type=CONTENT_TYPE_LATEST)
 
     return router

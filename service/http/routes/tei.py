@@ -1,98 +1,89 @@
 """The routes of text-embeddings-inference, so that its clients work unchanged."""
 
 from collections.abc import Iterator
-from typing import Annotated, Any, Literal
+from typing import Any
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, BeforeValidator, Field
 
 from koelmo.model import Token
 from koelmo.model.options import Options
 from koelmo.service.http import replies
-from koelmo.service.http.backend import Backend, Call, Counted
-from koelmo.service.http.routes import pooled
+from koelmo.service.http.backend import Backend, Call
+from koelmo.service.http.limits.costs import BYTES_PER_TOKEN_OBJECT, Cost, vector_bytes
+from koelmo.service.http.routes.pooled import mean_vectors, non_empty
+from koelmo.service.http.routes.tei_schemas import (
+    EmbedAllRequest,
+    EmbedRequest,
+    SimilarityRequest,
+    TeiToken,
+    TokenizeRequest,
+)
 
-
-def check_strings(given: Any) -> Any:
-    if isinstance(given, str) or (isinstance(given, list) and all(type(x) is str for x in given)):
-        return given
-    raise ValueError("must be a string or a list of strings")
-
-
-def _lower_case(value: Any) -> Any:
-    return value.lower() if isinstance(value, str) else value
-
-
-class TokenizeRequest(BaseModel):
-    inputs: Annotated[str | list[str], BeforeValidator(check_strings)] = Field(
-        examples=["그는 은행에 갔다"]
-    )
-
-
-class EmbedAllRequest(TokenizeRequest):
-    truncate: bool | None = Field(False, description="Cut a text that is past `max_input_length`.")
-    truncation_direction: Annotated[
-        Literal["left", "right"] | None, BeforeValidator(_lower_case)
-    ] = "right"
-
-
-class EmbedRequest(EmbedAllRequest):
-    normalize: bool | None = True
-    dimensions: int | None = Field(None, description="Keep the first this many.", examples=[None])
-
-
-class TeiToken(BaseModel):
-    id: int
-    text: str
-    special: bool
-    start: int = Field(description="In UTF-8 bytes.")
-    stop: int
+_INLINE_CHARACTERS = 300  # tokenising more is left to a helper thread
 
 
 def tei_routes(backend: Backend) -> APIRouter:
     router, embedder = APIRouter(tags=["text-embeddings-inference"]), backend.embedder
 
-    async def count(body: EmbedAllRequest) -> Counted:
-        keep: Literal["start", "end"] = "end" if body.truncation_direction == "left" else "start"
-        return await pooled.count_non_empty(
-            backend, "inputs", body.inputs, keep if body.truncate else None
-        )
-
     @router.post("/embed", response_model=list[list[float]])
     @router.post("/", include_in_schema=False)
     async def embed(body: EmbedRequest, request: Request) -> Response:
         """The mean of each text's token vectors."""
-        counted = await count(body)
-        size = pooled.reply_bytes(backend, "inputs", counted, body.dimensions, "float")
-        normalize = body.normalize is not False
-        vectors = await pooled.mean_vectors(
-            backend, request, counted, body.dimensions, normalize=normalize
+        means = await mean_vectors(
+            backend,
+            request,
+            "inputs",
+            body.inputs,
+            keep=body.kept_part(),
+            dimensions=body.dimensions,
+            normalize=body.normalize is not False,
         )
-        return replies.json_reply(replies.array(vectors), size)
+        return replies.json_reply(replies.array(means.vectors), means.reply_bytes)
+
+    @router.post("/similarity", response_model=list[float])
+    async def similarity(body: SimilarityRequest, request: Request) -> Response:
+        """The cosine similarity of each sentence to the source sentence."""
+        texts = [
+            *non_empty("inputs.source_sentence", body.inputs.source_sentence),
+            *non_empty("inputs.sentences", body.inputs.sentences),
+        ]
+        keep = body.parameters.kept_part() if body.parameters else None
+        means = await mean_vectors(backend, request, "inputs", texts, keep=keep, bytes_per_number=0)
+        cosines = (means.vectors[1:] @ means.vectors[0]).clip(-1, 1)
+        return replies.json_reply(replies.array(cosines), len(texts) * replies.BYTES_PER_JSON_FLOAT)
 
     @router.post("/embed_all", response_model=list[list[list[float]]])
     async def embed_all(body: EmbedAllRequest, request: Request) -> Response:
         """Each text's token vectors."""
-        counted = await count(body)
-        size = sum(counted.sizes) * embedder.dim * replies.BYTES_PER_JSON_FLOAT
-        backend.check_reply("inputs", size)
+
+        def cost_of(sizes: list[int]) -> Cost:
+            reply_bytes = sum(sizes) * embedder.dim * replies.BYTES_PER_JSON_FLOAT
+            return Cost(sizes, reply_bytes, vector_bytes(embedder, embedder.dim, sizes, sum(sizes)))
+
+        texts = non_empty("inputs", body.inputs)
+        counted, cost = await backend.admit(request, "inputs", texts, cost_of, body.kept_part())
         call = Call(embedder.embed, Options())
-        results = await backend.run(request, call, counted.texts, counted.sizes)
-        return replies.json_reply(replies.listed(replies.array(e.vectors) for e in results), size)
+        results = await backend.run(request, call, counted.texts, cost.sizes)
+        written = replies.listed(replies.array(embedding.vectors) for embedding in results)
+        return replies.json_reply(written, cost.reply_bytes)
 
     @router.post("/tokenize", response_model=list[list[TeiToken]])
     async def tokenize(body: TokenizeRequest, request: Request) -> Response:
         """The tokens that `/embed_all` gives vectors for."""
-        counted = await pooled.count_non_empty(backend, "inputs", body.inputs)
-        size = sum(counted.sizes) * replies.BYTES_PER_JSON_TOKEN
-        backend.check_reply("inputs", size)
-        backend.admission.reserve(request.scope["ticket"], sum(counted.sizes))
+
+        def cost_of(sizes: list[int]) -> Cost:
+            # It takes no place in the model's queue: each text is tokenised as the reply is sent.
+            reply_bytes = sum(sizes) * replies.BYTES_PER_JSON_TOKEN
+            return Cost([], reply_bytes, 2 * BYTES_PER_TOKEN_OBJECT * max(sizes))
+
+        texts = non_empty("inputs", body.inputs)
+        _, cost = await backend.admit(request, "inputs", texts, cost_of)
         written = replies.listed(
-            replies.plain_list(list(_in_bytes(text, embedder.tokenize([text])[0])))
-            for text in counted.texts
+            replies.plain_list(_in_bytes(text, embedder.tokenize([text])[0])) for text in texts
         )
-        # Tokenising is slow for the bytes that it makes, so leave the event loop early.
-        return replies.json_reply(written, size * 50)
+        if sum(map(len, texts)) > _INLINE_CHARACTERS:
+            return replies.streamed_reply(written)
+        return replies.json_reply(written, cost.reply_bytes)
 
     return router
 

@@ -2,6 +2,7 @@ import threading
 
 import pytest
 
+from koelmo.model.runtime.cancellation import raise_if_cancelled
 from koelmo.service.http.batcher import Batcher
 
 
@@ -9,12 +10,15 @@ class Doubler:
     """Records its batches, and holds one with "wait" in it until released."""
 
     def __init__(self):
+        self.finished_waiting = False
         self.batches, self.entered, self.released = [], threading.Event(), threading.Event()
 
     def __call__(self, items):
         if "wait" in items:
             self.entered.set()
             self.released.wait(30)
+            raise_if_cancelled()
+            self.finished_waiting = True
         else:
             self.batches.append(items)
         return [item * 2 for item in items]
@@ -62,6 +66,17 @@ def test_an_item_past_the_budget_does_not_hold_up_short_ones(batcher):
     assert batcher.submit(task, [1], [1]).result(30) == [2]
     assert not long.done()
     task.released.set()
+
+
+@pytest.mark.parametrize("cancelled", [True, False])
+def test_cancelling_stops_an_item_that_has_started(batcher, cancelled):
+    future = batcher.submit(task := Doubler(), ["wait"], [1000])
+    task.entered.wait(30)
+    if cancelled:
+        future.cancel()
+    task.released.set()
+    batcher.close()
+    assert task.finished_waiting != cancelled
 
 
 def test_a_failure_stays_with_its_own_job(batcher, busy):

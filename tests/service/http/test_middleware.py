@@ -10,8 +10,8 @@ def test_a_chunked_body_is_limited_too(strict):
 def test_the_key_guards_all_but_health_and_metrics(strict):
     wrong = {"Authorization": "Bearer s3creT"}
     assert strict.post("/", json={"inputs": "배"}, headers=wrong).status_code == 401
-    statuses = [strict.get(p, headers=wrong).status_code for p in ("/info", "/health", "/metrics")]
-    assert statuses == [401, 200, 200]
+    paths = ["/info", "/v1/models", "/health", "/ping", "/metrics"]
+    assert [strict.get(p, headers=wrong).status_code for p in paths] == [401, 401, 200, 200, 200]
 
 
 def test_logs_and_metrics_hold_no_text_and_no_key(strict, log):

@@ -1,10 +1,11 @@
 import subprocess
 
+import psutil
 import pytest
 
-from tests.running import KOELMO, served, wait_until
+from tests.running import KOELMO, is_healthy, served, wait_until
 from tests.samples import sentences
-from tests.service.http.helpers import half_sent, metric
+from tests.service.http.helpers import half_sent, has_ended, metric
 
 HEAVY = {"inputs": sentences(2000)}
 
@@ -26,6 +27,45 @@ def test_workers_report_together(tiny):
         for _ in range(20):
             client.post("/embed", json={"inputs": "배"}, headers={"Connection": "close"})
         assert metric(client, "koelmo_tokens_total") == 20
+
+
+def test_sigterm_does_not_wait_for_ever_for_half_a_body(tiny):
+    flags = ["--model", tiny, "--shutdown-timeout", 0, "--client-timeout", 600]
+    with served(*flags, stderr=subprocess.PIPE) as client, half_sent(client, HEAVY) as connection:
+        wait_until(lambda: metric(client, "koelmo_queue_requests") == 1)
+        client.process.terminate()
+        assert connection.recv(12) == b"HTTP/1.1 503"
+        assert b"Traceback" not in client.process.communicate(timeout=30)[1]
+        assert client.process.returncode == 0
+
+
+@pytest.mark.slow
+def test_a_dead_workers_gauges_go_and_workers_end_with_their_parent(tiny):
+    with served("--model", tiny, "--workers", 2) as client, half_sent(client, HEAVY) as connection:
+        client.headers["Connection"] = "close"
+        wait_until(lambda: metric(client, "koelmo_queue_requests") == 1)
+        parent = psutil.Process(client.process.pid)
+        [holder] = [
+            worker
+            for worker in parent.children()
+            if any(c.raddr == connection.getsockname() for c in worker.net_connections())
+        ]
+        holder.kill()
+        wait_until(lambda: has_ended(holder) and is_healthy(client))
+        assert metric(client, "koelmo_queue_requests") == 0
+        children = parent.children()
+        parent.kill()
+        wait_until(lambda: all(map(has_ended, children)))
+        assert not is_healthy(client)
+
+
+@pytest.mark.slow
+def test_a_worker_that_starts_slowly_is_not_killed(tiny, tmp_path):
+    (tmp_path / "sitecustomize.py").write_text(
+        "import sys, time\nif '--multiprocessing-fork' in sys.argv: time.sleep(6)"
+    )
+    with served("--model", tiny, "--workers", 2, env={"PYTHONPATH": str(tmp_path)}) as client:
+        assert client.post("/embed", json={"inputs": "배"}).is_success
 
 
 def test_a_bad_model_stops_the_server_in_one_line(tmp_path):

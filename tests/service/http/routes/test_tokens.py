@@ -62,6 +62,8 @@ def test_own_tokens_and_spans(server, embedder):
     [spans] = results(server, texts=[TEXT], spans=[[[3, 6]]])
     assert spans["tokens"] == [{"text": "은행에", "start": 3, "end": 6}]
     assert_allclose(spans["vectors"], [embedder.embed([TEXT])[0].span(3, 6)], atol=1e-4)
+    [invisible_word] = results(server, texts=["배 \u3164 배"], spans=[[[2, 3]]])
+    assert np.any(invisible_word["vectors"])
 
 
 @pytest.mark.parametrize(
@@ -78,6 +80,7 @@ def test_own_tokens_and_spans(server, embedder):
         ({"texts": ["배"], "alpha": float("nan")}, "alpha"),
         ({"texts": ["배"], "dtype": "float16"}, "dtype"),
         ({"texts": ["배"], "spans": [[[0, 2]]]}, "spans[0][0]"),
+        ({"texts": ["배\u200b 배"], "spans": [[[0, 1], [1, 3]]]}, "spans[0][1]"),
     ],
 )
 def test_bad_input_names_the_field(server, body, named):
@@ -108,7 +111,9 @@ def test_an_imported_model_is_served_alike(imported):
     assert_allclose(result["vectors"], Embedder.load(imported).embed([TEXT])[0].vectors, atol=1e-4)
 
 
-@pytest.mark.parametrize("path", [ROUTE, "/embed", "/embed_all", "/tokenize", "/v1/embeddings"])
+@pytest.mark.parametrize(
+    "path", [ROUTE, "/embed", "/embed_all", "/tokenize", "/similarity", "/v1/embeddings"]
+)
 @pytest.mark.parametrize("mode", list(schemathesis.GenerationMode))
 def test_no_generated_request_breaks_the_server(server, path, mode):
     schema = schemathesis.openapi.from_url(str(server.base_url.join("/openapi.json")))

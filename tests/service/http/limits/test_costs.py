@@ -2,7 +2,7 @@ import pytest
 from numpy.testing import assert_allclose
 
 from tests.running import served
-from tests.service.http.helpers import LIMITS, ROUTE
+from tests.service.http.helpers import LIMITS, ROUTE, metric
 
 
 def test_limits_are_shown(strict):
@@ -33,11 +33,13 @@ def test_a_text_is_cut_only_when_asked(strict, embedder, direction, kept):
     assert_allclose(cut, embedder.embed_pooled([kept], normalize=True), atol=1e-4)
 
 
-def test_spans_and_nested_lists_cannot_get_round_the_limits(tiny):
-    limits = ["--max-reply-bytes", 10_000, "--max-request-tokens", 100, "--max-texts", 10]
-    with served("--model", tiny, *limits) as client:
-        for body, limit in (
-            ({"texts": ["배 " * 50], "spans": [[[0, 1]]]}, "max_reply_bytes"),
-            ({"tokens": [[]] * 200}, "more lists"),
+def test_spans_and_blank_tokens_cannot_get_round_the_limits(tiny):
+    with served("--model", tiny, "--max-working-bytes", 10**6, "--max-text-tokens", 5000) as client:
+        for given, limit in (
+            ({"texts": ["배 " * 2000]}, "max_working_bytes"),
+            ({"tokens": [["a"] + [""] * 2000]}, "max_working_bytes"),
+            ({"tokens": [["a"] + [""] * 5000]}, "max_text_tokens"),
         ):
-            assert limit in client.post("/v1/token-embeddings", json=body).json()["error"]
+            body = given | {"spans": [[[0, 1]]], "layer": "all"}
+            assert limit in client.post(ROUTE, json=body).json()["error"]
+        assert metric(client, "koelmo_tokens_total") == 0

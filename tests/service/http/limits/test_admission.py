@@ -1,7 +1,13 @@
+import asyncio
 from concurrent.futures import ThreadPoolExecutor
 
+import pytest
 from numpy.testing import assert_allclose
 
+from koelmo.service.http.errors import RequestError
+from koelmo.service.http.limits.admission import Admission
+from koelmo.service.http.metrics import Metrics
+from koelmo.service.http.settings import MIB, Limits
 from tests.running import served, wait_until
 from tests.samples import sentences
 from tests.service.http.helpers import half_sent, metric
@@ -32,6 +38,30 @@ def test_a_burst_gets_only_right_answers_or_429(tiny, embedder):
     for texts, reply in zip(batches, replies, strict=True):
         if reply.is_success:
             assert_allclose(reply.json(), embedder.embed_pooled(texts, normalize=True), atol=1e-4)
+
+
+def test_large_requests_wait_for_memory_in_order_while_small_ones_pass():
+    async def scenario():
+        admission = Admission(Limits(max_working_bytes=100 * MIB), Metrics())
+        with admission.admitted() as b, admission.admitted() as c, admission.admitted() as d:
+            with admission.admitted() as a:
+                sizes = [(a, 60), (b, 60), (c, 30), (d, 1)]
+                waits = [admission.request_memory(ticket, size * MIB) for ticket, size in sizes]
+                assert [wait is not None for wait in waits] == [False, True, True, False]
+            assert [waits[1].done(), waits[2].done()] == [True, True]
+
+    asyncio.run(scenario())
+
+
+def test_large_bodies_are_bounded_together_and_never_keep_small_ones_out():
+    admission = Admission(Limits(), Metrics())
+    with admission.admitted() as late:
+        with admission.admitted() as early:
+            admission.hold_body(early, 256 * MIB)
+            admission.hold_body(late, 1000)
+            with pytest.raises(RequestError, match="large bodies"):
+                admission.hold_body(late, MIB)
+        admission.hold_body(late, MIB)
 
 
 def test_work_for_a_client_that_left_is_dropped(server):

@@ -1,0 +1,54 @@
+"""Runs Kiwi in a child process.
+
+Kiwi holds the GIL for seconds while it loads, so in a thread it would stop `/health` from
+answering. Only the analysis runs in the child: the model and the dictionary stay in the server.
+"""
+
+import multiprocessing
+import os
+import signal
+import threading
+from collections.abc import Sequence
+from concurrent.futures import ProcessPoolExecutor
+from concurrent.futures.process import BrokenProcessPool
+from typing import TYPE_CHECKING
+
+from koelmo.service.http.process.parent import when_parent_ends
+
+if TYPE_CHECKING:
+    from koelmo.downstream.senses.analyser import Morpheme, UserWords
+
+
+class AnalyserProcess:
+    def __init__(self) -> None:
+        self._lock = threading.Lock()
+        self._pool: ProcessPoolExecutor | None = None
+
+    def take_over_analysis(self) -> None:
+        from koelmo.downstream.senses.analyser import delegate_analysis
+
+        delegate_analysis(self._analyse)
+
+    def close(self) -> None:
+        if self._pool:
+            self._pool.shutdown(cancel_futures=True)
+
+    def _analyse(self, texts: Sequence[str], user_words: "UserWords") -> "list[list[Morpheme]]":
+        from koelmo.downstream.senses.analyser import analyse
+
+        pool = self._working_pool()
+        try:
+            return pool.submit(analyse, texts, user_words).result()
+        except BrokenProcessPool:  # it was killed, perhaps long ago; a new one gets one try
+            return self._working_pool(broken=pool).submit(analyse, texts, user_words).result()
+
+    def _working_pool(self, broken: ProcessPoolExecutor | None = None) -> ProcessPoolExecutor:
+        with self._lock:
+            if self._pool is None or self._pool is broken:
+                self._pool = ProcessPoolExecutor(1, multiprocessing.get_context("spawn"), _prepare)
+            return self._pool
+
+
+def _prepare() -> None:
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl+C reaches the server, which then ends this
+    when_parent_ends(lambda: os._exit(0))

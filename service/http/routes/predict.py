@@ -1,0 +1,71 @@
+"""TEI's `/predict`, answered by the first classifier among the served tasks."""
+
+from dataclasses import dataclass
+from typing import TYPE_CHECKING, cast
+
+import numpy as np
+import orjson
+from fastapi import APIRouter, Request, Response
+
+from koelmo.service.http import replies
+from koelmo.service.http.backend import Backend
+from koelmo.service.http.errors import RequestError
+from koelmo.service.http.routes.pooled import non_empty
+from koelmo.service.http.routes.tasks import admit_for_task
+from koelmo.service.http.routes.tei_schemas import Prediction, PredictRequest
+
+if TYPE_CHECKING:
+    from koelmo.downstream import TextClassifier
+
+_EPSILON = 1e-12  # keeps a logit finite
+_BYTES_PER_PREDICTION = 45
+
+
+@dataclass(frozen=True)
+class _RankedLabels:
+    """Gives each text's labels as JSON, the likeliest first. A blank text has none."""
+
+    classifier: "TextClassifier"
+    raw_scores: bool
+
+    def __call__(self, texts: list[str], /) -> list[bytes]:
+        labels, scores = self.classifier.known_labels(), self.classifier.predict_proba(texts)
+        if self.raw_scores:  # the inverse of a sigmoid per label, or of one softmax
+            is_multi_label = "labels" in self.classifier.result_type.__annotations__
+            scores = scores.clip(_EPSILON, 1 - _EPSILON)
+            scores = np.log(scores / (1 - scores) if is_multi_label else scores)
+        return [
+            orjson.dumps(
+                [{"label": labels[n], "score": float(row[n])} for n in np.argsort(-row)]
+                if text.strip()
+                else []
+            )
+            for text, row in zip(texts, scores, strict=True)
+        ]
+
+
+def predict_routes(backend: Backend) -> APIRouter:
+    router = APIRouter(tags=["text-embeddings-inference"])
+    classifiers = [task for task in backend.tasks.values() if task.kind == "classifier"]
+
+    @router.post("/predict", response_model=list[Prediction] | list[list[Prediction]])
+    async def predict(body: PredictRequest, request: Request) -> Response:
+        """Every label of the first classifier with its score, best first."""
+        if not classifiers:
+            message = "this server has no classifier. Start it with --task NAME=FOLDER."
+            raise RequestError("Backend", message)
+        classifier = cast("TextClassifier", classifiers[0])
+        inputs = [body.inputs] if isinstance(body.inputs, str) else body.inputs
+        is_batch = not inputs or isinstance(inputs[0], list)
+        sequences = cast(list[list[str]], inputs if is_batch else [inputs])
+        texts = non_empty("inputs", list(map(" ".join, sequences)))
+        extra = len(texts) * len(classifier.known_labels()) * _BYTES_PER_PREDICTION
+        counted, cost = await admit_for_task(
+            backend, request, classifier, "inputs", texts, extra, body.kept_part()
+        )
+        function = _RankedLabels(classifier, body.raw_scores)
+        ranked = await backend.run(request, function, counted.texts, cost.sizes)
+        written = replies.listed([each] for each in ranked) if is_batch else ranked
+        return replies.json_reply(written, cost.reply_bytes)
+
+    return router
