@@ -11,11 +11,10 @@ from koelmo.cli import flags
 from koelmo.cli.printing import plain, print_table
 from koelmo.model import Embedder
 from koelmo.model.arrays import unit_length
-from koelmo.model.text.occurrences import occurrences
 
 
 def compare(
-    word: Annotated[str, Argument(help="Without a particle: 은행, not 은행에.")],
+    word: Annotated[str, Argument(help="In its dictionary form: 은행 or 쓰다.")],
     sentences: Annotated[list[str], Argument(help="Each holds the word.")],
     layer: flags.Layer = None,
     merge: flags.Merge = "concat",
@@ -30,11 +29,14 @@ def compare(
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise typer.BadParameter("it must end in .png, .svg or .pdf", param_hint="--plot")
     flags.check_unused(plot, overwrite=overwrite)
+    from koelmo.downstream.senses.finder import WordFinder
+
     embedder, shown, vectors = Embedder.load(model, device), [], []
     with flags.as_bad_parameter():
         embeddings = embedder.embed(sentences, layer=flags.parse_layer(layer), merge=merge)
-    for sentence, embedding in zip(sentences, embeddings, strict=True):
-        if not (spans := occurrences(word, sentence, embedding, anywhere=True)):
+    found = WordFinder(word).find(sentences, embedder, anywhere=True)
+    for sentence, embedding, spans in zip(sentences, embeddings, found, strict=True):
+        if not spans:
             raise typer.BadParameter(f"{word!r} is not in {sentence!r}")
         for start, end in spans:
             shown.append(plain(f"{sentence[:start]}[{sentence[start:end]}]{sentence[end:]}"))

@@ -5,6 +5,7 @@ from collections.abc import Iterable
 import numpy as np
 
 from koelmo.downstream.errors import TaskError
+from koelmo.downstream.extras import needs_extra
 from koelmo.downstream.models import ModelSource, embedder_for, own_copy
 from koelmo.downstream.senses.vectors import Occurrence, occurrence_vectors
 from koelmo.model.runtime.device import DeviceChoice
@@ -14,6 +15,7 @@ _MAX_GROUPS = 6
 _SILHOUETTE_SAMPLE = 2000
 
 
+@needs_extra("Grouping senses")
 def group_senses(
     word: str,
     texts: Iterable[str],
@@ -24,7 +26,7 @@ def group_senses(
 ) -> list[list[Occurrence]]:
     """The word's occurrences in groups, the largest first, and in each the most typical first.
 
-    Left to itself it makes two to six groups, whichever are best set apart.
+    Without `groups`, it makes two to six: the number with the best silhouette score.
     """
     from sklearn.cluster import KMeans
     from sklearn.metrics import silhouette_score

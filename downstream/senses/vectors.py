@@ -6,11 +6,10 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from koelmo.downstream.errors import TaskError
 from koelmo.downstream.models import in_chunks
+from koelmo.downstream.senses.finder import WordFinder
 from koelmo.model import Embedder, Embedding
 from koelmo.model.arrays import Floats, unit_length
-from koelmo.model.text.occurrences import occurrences, word_pattern
 
 logger = logging.getLogger(__name__)
 
@@ -32,17 +31,15 @@ def sense_vector(embedding: Embedding, start: int, end: int) -> Floats:
 def occurrence_vectors(
     word: str, texts: list[str], embedder: Embedder, *, anywhere: bool = False
 ) -> Iterator[tuple[Occurrence, Floats]]:
-    if not word.strip():
-        raise TaskError("the word is empty")
-    pattern = word_pattern(word)
-    rows = [row for row, text in enumerate(texts) if pattern.search(text)]
-    parts = in_chunks([texts[row] for row in rows])
-    for row, embedding in zip(
-        rows, (e for part in parts for e in embedder.embed(part)), strict=True
-    ):
-        spans = occurrences(word, texts[row], embedding)
-        if anywhere and not spans:
-            logger.warning("%r is only part of a longer word in %r", word, texts[row])
-            spans = occurrences(word, texts[row], embedding, anywhere=True)
-        for start, end in spans:
+    """With `anywhere`, a text that has the word only inside an unrelated one gives that."""
+    finder = WordFinder(word)
+    found = finder.find(texts, embedder)
+    for row, text in enumerate(texts):
+        if anywhere and not found[row] and (matches := finder.matches(text)):
+            logger.warning("%r is only part of a longer word in %r", word, text)
+            found[row] = matches
+    rows = [row for row, spans in enumerate(found) if spans]
+    chunks = in_chunks([texts[row] for row in rows])
+    for row, embedding in zip(rows, (e for c in chunks for e in embedder.embed(c)), strict=True):
+        for start, end in found[row]:
             yield Occurrence(row, start, end, texts[row]), sense_vector(embedding, start, end)

@@ -1,0 +1,1 @@
+"""Builds a sense table for a model: examples, projection, word classifiers, ranker."""

@@ -1,0 +1,1 @@
+"""The inventory of senses: the bundled dictionary, and a user's own glossary."""
