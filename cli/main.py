@@ -76,6 +76,7 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")
     if not sys.stderr.isatty():  # a log keeps every redraw; tqdm reads this when first imported
         os.environ.setdefault("TQDM_MININTERVAL", "10")
+    os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # `evaluate --encoder` uses the Hub
     logger = logging.getLogger("koelmo")
     logger.setLevel(logging.INFO)
     logger.addHandler(_AboveProgressBars())

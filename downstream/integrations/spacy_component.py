@@ -6,6 +6,7 @@ two tokens identical when they are spelt alike, whatever they mean.
 """
 
 from collections.abc import Iterable, Iterator
+from itertools import islice
 from pathlib import Path
 from tempfile import TemporaryDirectory
 from typing import Any, Self
@@ -13,7 +14,6 @@ from typing import Any, Self
 import numpy as np
 import srsly
 from spacy.tokens import Doc, Span, Token
-from spacy.util import minibatch
 
 from koelmo.downstream.integrations.span_vectors import span_vectors
 from koelmo.downstream.models import ModelSource, embedder_for, own_copy
@@ -52,7 +52,8 @@ class ContextualVectors:
     def pipe(self, docs: Iterable[Doc], *, batch_size: int = 128) -> Iterator[Doc]:
         options = self._options
         embedder = embedder_for(self._model(), self._device, self._threads)
-        for batch in minibatch(docs, batch_size):
+        remaining = iter(docs)
+        while batch := list(islice(remaining, batch_size)):
             texts = [doc.text for doc in batch]
             embeddings = embedder.embed(
                 texts, layer=options.layer, merge=options.merge, alpha=options.alpha
@@ -101,13 +102,13 @@ def _with_hooks(doc: Doc) -> Doc:
 
 
 def vector(item: Doc | Span | Token) -> Floats:
-    rows = np.atleast_2d(item.tensor)
+    rows = np.atleast_2d(np.asarray(item.tensor))
     mean: Floats = rows.sum(axis=0) / max(len(rows), 1)
     return mean
 
 
 def has_vector(item: Doc | Span | Token) -> bool:
-    return bool(np.any(item.tensor))
+    return bool(np.asarray(item.tensor).any())
 
 
 def similarity(item: Doc | Span | Token, other: Doc | Span | Token) -> float:

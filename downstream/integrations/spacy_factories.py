@@ -9,6 +9,7 @@ from typing import Any
 
 import spacy
 from spacy.language import Language
+from spacy.util import registry
 
 COMPONENT = "koelmo"
 TOKENIZER = "koelmo.KiwiTokenizer.v1"
@@ -41,11 +42,13 @@ def make_component(
     return ContextualVectors(model, layer, merge, alpha, device, threads)
 
 
-@spacy.registry.tokenizers.register(TOKENIZER)
 def make_tokenizer() -> Callable[[Language], Any]:
     from koelmo.downstream.integrations.spacy_tokenizer import KiwiTokenizer
 
     return lambda nlp: KiwiTokenizer(nlp.vocab)
+
+
+registry.tokenizers.register(TOKENIZER, func=make_tokenizer)
 
 
 def spacy_pipeline(model: str | os.PathLike[str] | None = None, **settings: Any) -> Language:
