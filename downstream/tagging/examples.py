@@ -20,7 +20,8 @@ from koelmo.formats.tagged import (
 
 logger = logging.getLogger(__name__)
 
-_WORD_PIECE_SHARE = 0.1
+_LONGEST_USUAL_WORD = 20  # characters, on average
+_LONGEST_USUAL_SENTENCE = 2000
 
 
 def read_examples(
@@ -49,10 +50,27 @@ def read_examples(
             token_column=token_column,
             unit=tokens,
         )
-        sentences = _as_written(path, sentences, tokens)
+        sentences = _as_written(sentences, tokens)
     if not sentences:
         raise TaskError(f"{path}: holds no tagged sentence")
-    return list(map(_example, sentences)), every_word
+    examples = list(map(_example, sentences))
+    _warn_if_unlike_text(path, examples)
+    return examples, every_word
+
+
+def _warn_if_unlike_text(path: Path, examples: list[Example]) -> None:
+    """A tagger that learnt from such examples would score well on them, and badly on new text."""
+    texts = [example.text for example in examples]
+    if sum(map(len, texts)) > _LONGEST_USUAL_WORD * sum(text.count(" ") + 1 for text in texts):
+        logger.warning("%s records hardly any spaces, which ordinary text has", path)
+    longest = max(examples, key=lambda example: len(example.text))
+    if len(longest.text) > _LONGEST_USUAL_SENTENCE:
+        logger.warning(
+            "%s, line %d: this sentence has %d characters. Put a blank line between sentences.",
+            path,
+            longest.line,
+            len(longest.text),
+        )
 
 
 def _conllu(path: Path, encoding: str | None, tag: str) -> list[Sentence]:
@@ -68,14 +86,9 @@ def _conllu(path: Path, encoding: str | None, tag: str) -> list[Sentence]:
     return sentences
 
 
-def _as_written(path: Path, sentences: list[Sentence], unit: TokenUnit | None) -> list[Sentence]:
+def _as_written(sentences: list[Sentence], unit: TokenUnit | None) -> list[Sentence]:
     """Where the file records no spaces, puts them where new text will have them."""
     unknown = [sentence for sentence in sentences if not sentence.spacing_known]
-    tokens = [token for sentence in unknown for token in sentence.tokens]
-    if sum(t.startswith("##") and t[2:].isalnum() for t in tokens) > _WORD_PIECE_SHARE * len(
-        tokens
-    ):
-        logger.warning("%s: its tokens look like WordPiece pieces, but ## is read as text", path)
     if unit == "morphemes" or (unit is None and are_morphemes(unknown)):
         joined = iter(joined_into_words(unknown))
         return [sentence if sentence.spacing_known else next(joined) for sentence in sentences]

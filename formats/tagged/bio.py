@@ -20,6 +20,7 @@ from koelmo.formats.tagged.numbering import split_into_sentences
 from koelmo.formats.tagged.schemes import Scheme, TagError, holds_tags, parse_tag, split_tags
 from koelmo.formats.tagged.sentence import Sentence
 from koelmo.formats.tagged.spacing import CHARACTER, spaces_in_comments, with_spacing
+from koelmo.formats.tagged.tokens import with_subwords_joined, without_parts_of_speech
 
 
 def bio_sentences(
@@ -66,6 +67,9 @@ def bio_sentences(
     )
     reader = _Reader(path, names, token_at, tag_at, scheme, unit)
     sentences = reader.sentence_per_line(rows) if per_line else reader.token_per_line(blocks)
+    sentences = without_parts_of_speech(sentences)
+    if unit != "words":
+        sentences = with_subwords_joined(sentences)
     return with_spacing(path, sentences, unit), scheme.tags_every_word
 
 
@@ -139,7 +143,7 @@ class _Reader:
         sentences = []
         for block in blocks:
             rows = block.rows
-            tokens = [" " if is_space(row) else row.at(self.token_at) for row in rows]
+            tokens = [" " if is_space(row) else row.at(self.token_at) or " " for row in rows]
             spaces = spaces_in_comments(tokens, block.comments)
             if spaces is None and word_number_at is not None:
                 spaces = [a != b for a, b in pairwise([*(r.at(word_number_at) for r in rows), ""])]

@@ -84,7 +84,8 @@ class Scheme:
 
     def as_bio(self, tags: Sequence[str]) -> list[str]:
         """The tags of one sentence."""
-        result, open_label = [], None
+        result = []
+        open_label: str | None = None
         for index, text in enumerate(tags):
             if (tag := self._parse(text)) is None:
                 raise TagError(index, f"{text[:40]!r} is not a tag such as B-PER, PER_B or O")

@@ -18,7 +18,7 @@ _SPACE_NAME = re.compile(r"\s*|[▁␣]|<(sp|space)>|\[(sp|space)\]", re.IGNOREC
 _COMMENT_START = re.compile(r"#+\s*(text\s*=)?|;")
 # Where spaces are tokens, they are about a quarter of all tokens. A few are empty cells, or text.
 _LEAST_SPACE_SHARE = 0.05
-_LEAST_UNDERSCORE_SHARE = 0.2
+_LEAST_UNDERSCORE_SHARE = 0.15
 _ENOUGH_UNDERSCORES = 10
 
 
@@ -41,7 +41,10 @@ def spaces_in_comments(tokens: Sequence[str], comments: Sequence[str]) -> list[b
 def with_spacing(path: Path, sentences: list[Sentence], unit: TokenUnit | None) -> list[Sentence]:
     """Tokens that are characters, or that have space tokens among them, need no spaces added."""
     sentences = [
-        replace(s, tokens=[" " if _SPACE_NAME.fullmatch(token) else token for token in s.tokens])
+        replace(
+            s,
+            tokens=[" " if token and _SPACE_NAME.fullmatch(token) else token for token in s.tokens],
+        )
         for s in sentences
     ]
     unknown = [sentence for sentence in sentences if not sentence.spacing_known]

@@ -87,6 +87,9 @@ def test_layouts_of_words(read, top, sentence):
         f"# text = {NAMES[0]}⏎김⇥B-PER⏎민수⇥I-PER⏎는⇥O⏎부⇥B-LOC⏎산⇥I-LOC⏎에⇥O⏎산다⇥O⏎",
         "김⇥B-PER⏎민수⇥I-PER⏎는⇥O⏎부산⇥B-LOC⏎에⇥O⏎산다⇥O⏎",
         "김 민수 는 부산 에 산다⇥B-PER I-PER O B-LOC O O",
+        "김/NNP 민수/NNP 는/JX 부산/NNP 에/JKB 산/VV+다/EF⇥B-PER I-PER O B-LOC O O",
+        "▁김 ▁ 민수 는 ▁부산 에 ▁산다⇥B-PER I-PER I-PER O B-LOC O O",
+        "김 민수 ##는 부산 ##에 산다⇥B-PER I-PER O B-LOC O O",
     ],
 )
 def test_characters_and_morphemes_are_spaced_as_their_text_was_written(read, sentence):
@@ -119,6 +122,20 @@ def test_a_token_that_looks_like_markup_is_kept(read, token, separator):
 def test_a_real_underscore_stays_where_another_stands_for_a_space(read):
     content = "a⇥a⇥SL⇥B-ID⏎_⇥_⇥SW⇥I-ID⏎bc⇥bc⇥SL⇥I-ID⏎_⇥_⇥_⇥O⏎입력⇥입력⇥NNG⇥O"
     assert read(content) == [("a_bc 입력", [("a_bc", "ID")])]
+
+
+@pytest.mark.parametrize(
+    ("content", "warning"),
+    [("가⇥O⏎" * 30, "hardly any spaces"), ("간다⇥O⏎" * 700, "blank line")],
+    ids=["spaces", "breaks"],
+)
+def test_a_file_that_lost_its_spaces_or_its_sentence_breaks_draws_a_warning(
+    read, caplog, content, warning
+):
+    read(rows("{w}⇥{t}"))
+    assert not caplog.records
+    read(content)
+    assert warning in caplog.text
 
 
 def test_an_empty_cell_does_not_join_all_the_words(read):
