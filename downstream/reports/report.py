@@ -6,7 +6,7 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 
-from koelmo.downstream.labelled_texts import LabelledRow
+from koelmo.downstream.labelled_texts import LabelledRow, spelling_key
 from koelmo.downstream.reports.duplicates import Conflict
 from koelmo.downstream.reports.learning_curve import LearningCurve
 
@@ -130,6 +130,3 @@ def warn_of_unseen(expected: Iterable[str], known: Iterable[str], what: str = "L
         logger.warning(
             "%s unseen in fitting count as errors: %s%s", what, ", ".join(unseen[:20]), more
         )
-
-
-spelling_key = str.casefold

@@ -1,19 +1,25 @@
 """What a released version stored must open whole in this one."""
 
 import json
+import subprocess
+import sys
 import tarfile
 from pathlib import Path
 
 import joblib
 import pytest
 from numpy.testing import assert_allclose
+from sklearn.base import clone
 
+from koelmo.downstream import TaskError
+from koelmo.downstream.task import load_task
 from koelmo.model import Embedder
 from koelmo.model.folder import ModelFolder
 from tests.running import koelmo
 from tests.service.batch.helpers import content
 from tests.stored.make import (
     JOBS,
+    TEXTS,
     answers,
     dumped_numbers,
     embed,
@@ -21,6 +27,8 @@ from tests.stored.make import (
     results,
     token_vectors,
 )
+
+TASKS = ["classifier", "fine-tuned", "tagger", "senses"]
 
 
 @pytest.fixture(autouse=True, params=["version-1"])
@@ -78,3 +86,62 @@ def test_a_finished_job_is_known_and_a_cut_one_resumes(output, flags, caplog):
     assert Path(f"cut-{output}.partial").is_dir()
     embed(f"cut-{output}", *flags, "--resume")
     assert content(Path(f"cut-{output}")) == content(Path(output))
+
+
+def test_released_tasks_predict_with_no_extra_installed():
+    script = f"""
+import json, sys
+sys.modules.update(dict.fromkeys(["torch", "sklearn", "scipy", "onnx", "pandas"]))
+from koelmo.downstream import TextClassifier
+from koelmo.downstream.task import load_task
+results = {{name: load_task(name).results({TEXTS!r}) for name in {TASKS!r}}}
+try:
+    TextClassifier("model").fit(["a", "b"], [0, 1])
+except ModuleNotFoundError as error:
+    print(json.dumps([results, str(error)]))
+"""
+    results, advice = json.loads(subprocess.check_output([sys.executable, "-c", script]))
+    assert results == {name: load_task(name).results(TEXTS) for name in TASKS}
+    assert "needs the sklearn extra" in advice
+
+
+def test_a_dumped_task_can_be_saved_and_a_dumped_classifier_cloned():
+    for name in TASKS:
+        dumped = joblib.load(f"{name}.joblib")
+        dumped.save(f"again/{name}")
+        assert load_task(f"again/{name}").results(TEXTS) == dumped.results(TEXTS)
+    assert clone(joblib.load("fine-tuned.joblib")).fine_tune is True
+
+
+@pytest.mark.parametrize("name", ["classifier", "tagger", "senses"])
+def test_any_key_that_is_lost_or_changed_in_task_json_is_a_clear_error(name):
+    path = Path(name, "task.json")
+    about = json.loads(path.read_bytes())
+    settings = about["settings"]
+    damaged = [[], *_damaged(about), *(about | {"settings": s} for s in _damaged(settings))]
+    for labels in (settings["labels"] + ["more"], settings["labels"][:1] * 2):
+        damaged.append(about | {"settings": settings | {"labels": labels}})
+    for text in ["", "{", *map(json.dumps, damaged)]:
+        path.write_text(text)
+        with pytest.raises(TaskError, match=f"^{name} is damaged"):
+            load_task(name)
+    path.write_text(json.dumps(about, indent=2), "utf-8-sig")  # as an editor may save it
+    assert load_task(name).labels == settings["labels"]
+
+
+def _damaged(mapping):
+    for key in mapping:
+        yield {name: value for name, value in mapping.items() if name != key}
+        yield mapping | {key: [[0]]}
+
+
+def test_any_file_that_is_lost_or_cut_off_is_a_clear_error():
+    for path in list(Path("senses").rglob("*.*")):
+        whole = path.read_bytes()
+        path.write_bytes(whole[: len(whole) // 2])
+        with pytest.raises(TaskError, match="senses"):
+            load_task("senses")
+        path.unlink()
+        with pytest.raises(TaskError, match="senses"):
+            load_task("senses")
+        path.write_bytes(whole)

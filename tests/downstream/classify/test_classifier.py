@@ -1,8 +1,10 @@
+import json
 import random
 import shutil
 
 import numpy as np
 import pytest
+from pydantic import TypeAdapter
 
 from koelmo.downstream import TaskError, TextClassifier
 from tests.samples import labelled
@@ -51,3 +53,38 @@ def test_cross_validation_is_not_fooled_by_repeated_texts(tiny):
 def test_bad_labels_are_named(tiny, labels, message):
     with pytest.raises(TaskError, match=message):
         TextClassifier(tiny).fit(["가", "나"], labels)
+
+
+def test_cross_validation_is_not_fooled_by_near_duplicates(tiny):
+    texts = [text + ending for ending in ("", "!!", " ㅋㅋ", " 네") for text in TEXTS]
+    scores = TextClassifier(tiny).cross_validate(texts, random.Random(0).choices("ab", k=40) * 4)
+    assert max(scores["koelmo"].accuracy, scores["tfidf"].accuracy) < 0.8
+
+
+def test_a_class_that_a_fold_lacks_counts_as_an_error(tiny):
+    scores = TextClassifier(tiny).cross_validate([*TEXTS, "하나뿐"], [*LABELS, "a"])
+    assert scores["koelmo"].accuracy == scores["tfidf"].accuracy == 40 / 41
+
+
+def topics(text):
+    return [name for name, word in [("evening", "저녁"), ("money", "상담")] if word in text]
+
+
+@pytest.mark.parametrize("options", [{}, {"fine_tune": True}])
+def test_several_labels_per_text(tiny, tmp_path, options):
+    texts, _ = labelled(80)
+    fitted = TextClassifier(tiny, **options).fit(texts, map(topics, texts))
+    fitted.save(tmp_path)
+    loaded = TextClassifier.load(tmp_path)
+    assert {len(labels) for labels in loaded.predict(texts)} == {0, 1, 2}
+    assert loaded.predict(NEW_TEXTS) == fitted.predict(NEW_TEXTS)
+    assert loaded.score(NEW_TEXTS, map(topics, NEW_TEXTS)) >= 0.8
+    assert len(set(loaded.thresholds_)) == 2
+    assert json.loads((tmp_path / "task.json").read_bytes())["format_version"] == 2
+
+    blank, result = TypeAdapter(list[loaded.result_type]).validate_python(
+        loaded.results([" ", NEW_TEXTS[0]])
+    )
+    assert blank == {"labels": [], "probabilities": None}
+    assert loaded.labels_in(result) == set(topics(NEW_TEXTS[0])) != set()
+    assert loaded.results(NEW_TEXTS[:1], min_confidence=1)[0]["labels"] == []
