@@ -1,13 +1,19 @@
 """The picture that `koelmo compare --plot` saves."""
 
 import logging
+import os
 from pathlib import Path
+from tempfile import TemporaryDirectory
+from unittest.mock import patch
 
 import numpy as np
-from matplotlib import font_manager, ft2font
-from matplotlib.figure import Figure
 
 from koelmo.model.arrays import Floats
+
+# On import, matplotlib makes hidden folders under HOME for its settings and its list of fonts.
+with TemporaryDirectory() as folder, patch.dict(os.environ, {"MPLCONFIGDIR": folder, **os.environ}):
+    from matplotlib import font_manager, ft2font
+    from matplotlib.figure import Figure
 
 logger = logging.getLogger(__name__)
 

@@ -9,6 +9,8 @@ from typer import Option
 
 from koelmo.cli import flags
 from koelmo.cli.printing import print_table
+from koelmo.downstream import TaskError
+from koelmo.downstream.evaluation.scores import Score
 from koelmo.formats.atomic import write_atomically
 from koelmo.model import Embedder
 from koelmo.model.folder import ModelFolder
@@ -19,6 +21,12 @@ Pair = tuple[Path, Path] | None
 def evaluate(
     homonyms: Annotated[
         Path | None, Option(help="A table of word, sense, text, start, end.")
+    ] = None,
+    senses: Annotated[
+        Path | None, Option(help="A table of word, entry, text, start, end: dictionary senses.")
+    ] = None,
+    table: Annotated[
+        Path | None, Option(help="With --senses: a sense table, if not the bundled one.")
     ] = None,
     perplexity: Annotated[Path | None, Option(help="Text that the model has not seen.")] = None,
     pos: Annotated[Pair, Option(metavar="TRAIN TEST", help="CoNLL-U files.")] = None,
@@ -47,15 +55,33 @@ def evaluate(
 ) -> None:
     """Score a model on labelled files, beside baselines, with 95% intervals."""
     flags.check_unused(to_json, overwrite=overwrite)
-    from koelmo.downstream.evaluation import run
+    of_vectors = homonyms or perplexity or pos or classify or similarity
+    if not (of_vectors or senses):
+        raise TaskError(
+            "name a file to score on: --senses, --homonyms, --perplexity, --pos, --classify or "
+            "--similarity"
+        )
+    folder, scores = ModelFolder(model), list[Score]()
+    if senses:
+        from koelmo.downstream.evaluation.dictionary_senses import read_labelled_uses, sense_scores
+        from koelmo.downstream.senses.tagger import SenseTagger
 
-    folder = ModelFolder(model)
-    scores = run.evaluate(
-        folder,
-        Embedder(folder, device, threads),
-        run.Files(homonyms, perplexity, pos, classify, similarity, column, label, labels),
-        run.Baselines(corpus or [], corpus_lines, vectors or [], encoder or []),
-    )
+        tagger = SenseTagger.load(table, device=device, threads=threads)
+        if tagger.model_id != folder.manifest.id:
+            raise TaskError(
+                f"the sense table is for {tagger.model_id}, not {folder.manifest.id}. Give --model "
+                "and a --table that `koelmo senses build` made for it."
+            )
+        scores += sense_scores(read_labelled_uses(senses), tagger)
+    if of_vectors:
+        from koelmo.downstream.evaluation import run
+
+        scores += run.evaluate(
+            folder,
+            Embedder(folder, device, threads),
+            run.Files(homonyms, perplexity, pos, classify, similarity, column, label, labels),
+            run.Baselines(corpus or [], corpus_lines, vectors or [], encoder or []),
+        )
     print(folder.manifest.id)
     for measure in dict.fromkeys(score.measure for score in scores):
         rows = [

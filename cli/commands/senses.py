@@ -1,6 +1,6 @@
 """`koelmo senses`."""
 
-from collections import defaultdict
+from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -8,45 +8,63 @@ from typer import Argument, Option
 
 from koelmo import downstream
 from koelmo.cli import flags
-from koelmo.cli.commands.predict import add_predict_command
+from koelmo.cli.commands.predict import add_predict_command, add_tag_command
+from koelmo.cli.commands.sense_labeller import add_labeller_commands
 from koelmo.cli.printing import plain
-from koelmo.downstream.labelled_texts import read_labelled, read_texts
+from koelmo.downstream.labelled_texts import read_texts
 from koelmo.formats.rows import Reading
+from koelmo.model.text.validation import checked_texts
 
-senses = typer.Typer(no_args_is_help=True, help="Label or group the senses of one word.")
+senses = typer.Typer(
+    no_args_is_help=True,
+    help="Name words' dictionary senses, or learn one word's senses from examples.",
+)
 
 
-@senses.command("fit")
-def fit_senses(
-    word: Annotated[str, Argument(help="Without a particle: 은행, not 은행에.")],
-    table: flags.LabelledTable,
-    out: flags.TaskOut,
-    column: flags.Column = None,
-    label: flags.Label = None,
-    input_format: flags.Format = None,
-    encoding: flags.Encoding = None,
-    sheet: flags.Sheet = None,
-    no_header: flags.NoHeader = False,
+@senses.command("list")
+def list_entries(
+    word: Annotated[str, Argument(help="In its dictionary form: 은행 or 쓰다.")],
+    glossary: Annotated[Path | None, Option(help="A table of your own words and senses.")] = None,
+) -> None:
+    """Show a word's dictionary entries: id, hanja, definitions and link."""
+    from koelmo.downstream.senses.dictionary.look_up import entries_of
+
+    with flags.as_bad_parameter():
+        checked_texts([word], "the arguments")
+    for entry in entries_of(word, glossary):
+        print(
+            *map(plain, filter(None, [entry.id, entry.word, entry.origin, entry.part_of_speech])),
+            sep="  ",
+        )
+        for number, gloss in enumerate(entry.glosses, 1):
+            print(f"  {number}. {plain(gloss)}")
+        print(f"  {entry.link}\n" if entry.link else "")
+
+
+add_tag_command(senses)
+
+
+@senses.command("build")
+def build(
+    out: Annotated[Path, Option(help="The folder to write the sense table to.")],
     model: flags.Model = None,
     device: flags.Device = "auto",
     overwrite: flags.Overwrite = False,
 ) -> None:
-    """Learn a word's senses from a few labelled sentences."""
-    examples = defaultdict(list)
-    reading = Reading(input_format, encoding, not no_header, sheet)
-    for text, sense in zip(*read_labelled(table, column, label, reading), strict=True):
-        examples[sense].append(text)
-    downstream.SenseLabeller(word, model, device=device).fit(examples).save(
-        out, overwrite=overwrite
-    )
-    print(f"Saved {len(examples)} senses of {word} to {out}")
+    """Build the sense table for a model, from the bundled dictionary and labels."""
+    from koelmo.downstream.senses.building.build import build_table
+
+    model_id = build_table(out, model, device=device, overwrite=overwrite)
+    print(f"Wrote a sense table for {model_id} to {out}")
 
 
 @senses.command("group")
 def group(
-    word: Annotated[str, Argument(help="Without a particle.")],
+    word: Annotated[str, Argument(help="In its dictionary form: 은행 or 쓰다.")],
     texts: flags.Texts,
-    groups: Annotated[int | None, Option(min=1, help="Left out, two to six.")] = None,
+    groups: Annotated[
+        int | None, Option(min=1, help="By default two to six, whichever fits best.")
+    ] = None,
     show: Annotated[int, Option(min=1, help="Typical sentences for each group.")] = 3,
     column: flags.Column = None,
     input_format: flags.Format = None,
@@ -65,4 +83,5 @@ def group(
             print(f"  {plain(text)}")
 
 
+add_labeller_commands(senses)
 add_predict_command(senses, "senses")

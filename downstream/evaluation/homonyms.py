@@ -18,6 +18,12 @@ from koelmo.model.arrays import Floats, unit_length
 _TIE = 1e-6
 
 
+def checked_span(text: str, start: str, end: str, where: str) -> tuple[int, int]:
+    if not (start.isdecimal() and end.isdecimal() and text[int(start) : int(end)].strip()):
+        raise TaskError(f"{where}: start and end do not mark a word of the text")
+    return int(start), int(end)
+
+
 @dataclass(frozen=True)
 class Homonyms:
     texts: list[str]
@@ -31,13 +37,9 @@ class Homonyms:
         words: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
         for row in filled_rows(path, columns, Reading()):
             text, word, sense, start, end = map(as_text, row.values)
-            if not (start.isdecimal() and end.isdecimal() and text[int(start) : int(end)].strip()):
-                raise TaskError(
-                    f"{path}, line {row.line}: start and end do not mark a word of the text"
-                )
             words[word][sense].append(len(texts))
             texts.append(text)
-            spans.append((int(start), int(end)))
+            spans.append(checked_span(text, start, end, f"{path}, line {row.line}"))
         usable = [
             list(s.values()) for s in words.values() if len(s) > 1 and max(map(len, s.values())) > 1
         ]

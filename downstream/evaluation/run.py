@@ -54,10 +54,6 @@ def evaluate(
         if not (texts := list(filter(str.strip, read_lines(files.perplexity)))):
             raise TaskError(f"{files.perplexity}: holds no text")
         scores += perplexity_scores(LanguageModel(folder, embedder), texts)
-    elif not tests:
-        raise TaskError(
-            "name a file to score on: --homonyms, --perplexity, --pos, --classify or --similarity"
-        )
 
     for encoder in _encoders(folder, embedder, baselines) if tests else ():
         logger.info("Scoring %s", encoder.name)

@@ -51,7 +51,7 @@ class WordFinder:
     def find(
         self, texts: Sequence[str], embedder: Embedder, *, anywhere: bool = False
     ) -> list[list[Span]]:
-        """Each text's occurrences. With `anywhere`, a text that has none gives its plain matches."""
+        """Each text's occurrences. With `anywhere`, a text with none gives its plain matches."""
         found: list[list[Span]] = [[] for _ in texts]
         rows = [row for row, text in enumerate(texts) if self._may_be_in(text)]
         if self.headwords:

@@ -1,4 +1,4 @@
-"""Texts cut into passages and analysed a chunk at a time, so that any length costs little memory."""
+"""Texts cut into passages and analysed in chunks, so that any length costs little memory."""
 
 import re
 from collections.abc import Iterator, Sequence

@@ -1,0 +1,82 @@
+"""`koelmo find`."""
+
+from collections.abc import Iterable
+from itertools import chain, islice
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+from koelmo.cli import flags, job_flags
+from koelmo.cli.failures import reported
+from koelmo.formats.rows import Reading
+
+_NO_MATCH, _ERROR = 1, 2  # exit statuses, as grep's
+
+
+def find(
+    word: Annotated[str, Argument(help="In its dictionary form: 은행 or 쓰다.")],
+    inputs: Annotated[
+        list[Path],
+        Argument(metavar="INPUT...", help="Files, folders, or - for standard input, as for embed."),
+    ],
+    sense: Annotated[
+        str | None, Option(help="An entry's id, its hanja, or a word of its definition.")
+    ] = None,
+    like: Annotated[
+        list[str] | None, Option(help="A sentence with the word in the wanted sense. Repeatable.")
+    ] = None,
+    as_json: Annotated[bool, Option("--json", help="Print each use as a line of JSON.")] = False,
+    min_confidence: Annotated[
+        float, Option(min=0, max=1, help="With --sense or --like: how sure a match must be.")
+    ] = 0.5,
+    glossary: Annotated[Path | None, Option(help="A table of your own words and senses.")] = None,
+    table: Annotated[Path | None, Option(help="A sense table, if not the bundled one.")] = None,
+    column: flags.Column = None,
+    input_format: flags.Format = None,
+    encoding: flags.Encoding = None,
+    sheet: flags.Sheet = None,
+    no_header: flags.NoHeader = False,
+    on_error: job_flags.OnError = "stop",
+    device: flags.Device = "auto",
+    threads: flags.Threads = None,
+) -> None:
+    """Find the uses of a word in one sense. With no sense, count its uses by sense.
+
+    The exit status is 0 on a match, 1 on none, and 2 on an error.
+    """
+    if sense is not None and like:
+        raise typer.BadParameter("give either --sense or --like, not both")
+    with reported(_ERROR):
+        from koelmo.cli import concordance
+        from koelmo.downstream.senses.finder import WordFinder
+        from koelmo.downstream.senses.search import queries
+        from koelmo.downstream.senses.search.scan import scan
+        from koelmo.downstream.senses.tagger import SenseTagger, scorer_of
+        from koelmo.model.text.validation import checked_texts
+        from koelmo.service.batch.inputs import text_rows
+
+        with flags.as_bad_parameter():
+            checked_texts([word, sense or "", *(like or [])], "the arguments")
+        reading = Reading(input_format, encoding, not no_header, sheet)
+        rows = text_rows(inputs, column, reading, on_error)
+        rows = chain(list(islice(rows, 1)), rows)  # a wrong path is reported before the slow start
+        tagger = SenseTagger.load(table, glossary=glossary, device=device, threads=threads)
+        scorer = scorer_of(tagger)
+        finder = WordFinder(word, scorer.dictionary, scorer.user_words)
+        uses = scan(finder, scorer, rows)
+        hits: Iterable[concordance.Hit]
+        if sense is None and not like:
+            hits = map(concordance.Hit.of_best_entry, uses)
+            count = (concordance.print_json if as_json else concordance.print_counts)(hits)
+        else:
+            query = (
+                queries.by_examples(like or [], finder, scorer)
+                if sense is None
+                else queries.by_entry(queries.entry_named(sense, finder, scorer))
+            )
+            hits = (concordance.Hit(use, p) for use in uses if (p := query(use)) >= min_confidence)
+            count = (concordance.print_json if as_json else concordance.print_lines)(hits)
+    if not count:
+        raise typer.Exit(_NO_MATCH)
