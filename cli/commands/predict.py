@@ -60,7 +60,10 @@ def add_tag_command(commands: typer.Typer) -> None:
             Path | None, Option(metavar="FOLDER", help="A sense table, if not the bundled one.")
         ] = None,
         min_confidence: MinConfidence = 0.0,
-        only: Only = None,
+        only: Annotated[
+            list[str] | None,
+            Option(metavar="SENSE", help="Keep only the rows with this entry id or hanja."),
+        ] = None,
         *,
         job: JobFlags,
     ) -> None:

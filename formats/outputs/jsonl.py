@@ -23,7 +23,7 @@ def as_lines(chunk: Chunk, layout: Layout) -> bytes:
 def _line(chunk: Chunk, index: int, layout: Layout) -> bytes:
     row: dict[str, Any] = {"row": chunk.rows[index]}
     for name, values in zip(layout.kept, chunk.kept, strict=True):
-        row[name] = _as_json(as_plain(values[index]))
+        row[name] = as_json(values[index])
     if layout.results:
         row |= chunk.results[index]
     if shape := layout.vectors:
@@ -38,7 +38,8 @@ def _line(chunk: Chunk, index: int, layout: Layout) -> bytes:
     return orjson.dumps(row, default=str, option=_OPTIONS)
 
 
-def _as_json(value: Any) -> orjson.Fragment:
+def as_json(value: Any) -> orjson.Fragment:
+    value = as_plain(value)
     try:
         return orjson.Fragment(orjson.dumps(value, default=str))
     except orjson.JSONEncodeError:  # an integer past 64 bits

@@ -55,6 +55,14 @@ class ParquetWriter(Writer):
         self._add(DATA, _serialised(whole).removeprefix(_MAGIC))
         return super().finish()
 
+    def read_back(self, rows: int, columns: list[str]) -> Iterator[pa.Table]:
+        """The chunks that make up the first `rows` rows of the unfinished file."""
+        footers = self._footers()
+        while rows > 0:
+            with pq.ParquetFile(self.folder / DATA, metadata=next(footers)) as chunk:
+                yield chunk.read(columns)
+                rows -= chunk.metadata.num_rows
+
     def _footers(self) -> Iterator[pq.FileMetaData]:
         with (self.folder / _FOOTERS).open("rb") as stream:
             while size := stream.read(4):

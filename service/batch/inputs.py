@@ -6,13 +6,13 @@ import sys
 import tempfile
 from collections.abc import Iterable, Iterator, Sequence
 from contextlib import nullcontext
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import NamedTuple
 
 from koelmo.formats.errors import FileError
 from koelmo.formats.rows import Column, Reading, Row, as_text, text_column
-from koelmo.formats.tables import find_inputs, read_rows
+from koelmo.formats.tables import find_inputs, is_plain_text, read_rows
 from koelmo.service.batch.request import STANDARD_STREAM, OnError
 
 logger = logging.getLogger(__name__)
@@ -43,7 +43,7 @@ def text_rows(
         for path in dict.fromkeys(paths):
             for file in input_files(path, reading, Path(tempfile.mkdtemp(dir=scratch))):
                 files.setdefault(file.path.resolve(), file)
-        for file in files.values():
+        for file in mark_plain_text(list(files.values()), columns, reading):
             for number, row in enumerate(file.rows(columns, reading)):
                 if row.fault:
                     report_bad_row(row.fault, on_error)
@@ -54,13 +54,16 @@ def text_rows(
 class InputFile:
     path: Path  # where it can be read, more than once
     name: str  # as the user knows it
+    lacks_columns: bool = False  # it is plain text, and the columns are those of other files
 
     def rows(
         self, columns: Sequence[Column], reading: Reading, longest: int | None = LONGEST_TEXT
     ) -> Iterator[Row]:
         """The first value is always a string. A bad row's is empty, and its fault says where."""
         shown = "standard input" if self.name == str(STANDARD_STREAM) else self.name
-        for row in read_rows(self.path, columns, reading):
+        asked = [text_column(None)] if self.lacks_columns else columns
+        for row in read_rows(self.path, asked, reading):
+            row.values.extend([None] * (len(columns) - len(asked)))
             text, fault = as_text(row.values[0]), row.fault
             if longest and len(text) > longest:
                 fault = f"its text is longer than the limit of {longest:,} characters"
@@ -80,6 +83,19 @@ def input_files(path: Path, reading: Reading, scratch: Path) -> list[InputFile]:
             shutil.copyfileobj(source, target)
         return [InputFile(copy, printable(str(path)))]
     return [InputFile(file, printable(str(file))) for file in find_inputs([path], reading)]
+
+
+def mark_plain_text(
+    files: list[InputFile], columns: Sequence[Column], reading: Reading
+) -> list[InputFile]:
+    """Among files of both kinds, --column and --keep apply to the tables alone."""
+    if len(files) == 1 or all(column.name is None for column in columns):
+        return files
+    marked = [
+        replace(file, lacks_columns=is_plain_text(file.path, columns[0].name, reading))
+        for file in files
+    ]
+    return files if all(file.lacks_columns for file in marked) else marked
 
 
 def report_bad_row(fault: str, on_error: OnError) -> None:

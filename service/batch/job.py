@@ -31,6 +31,7 @@ from koelmo.service.batch.journal import (
     work_folder,
 )
 from koelmo.service.batch.progress import Progress
+from koelmo.service.batch.released import was_read_as_today
 from koelmo.service.batch.request import STANDARD_STREAM, JobError, OutputFormat, Request
 from koelmo.service.batch.source import InputSummary, Source
 from koelmo.service.batch.work import Work
@@ -96,14 +97,13 @@ def _run_in(folder: Path, request: Request, work: Work, kind: OutputFormat) -> O
     layout = _layout(request, work, summary, record)
     if kind == "xlsx" and not work.drops_rows:
         xlsx.check_size(rows=summary.rows)
-    if journal:
-        _check_same_rows(journal, summary, request.output)
-    else:
+    if not journal:
         clear(folder)
         journal = Journal(job=record, replaces=request.overwrite, rows_digest=summary.digest)
         journal.save(folder)
 
-    plan = Plan(request, work, summary, source.blocks(summary), kind, layout, journal, folder)
+    plan = Plan(request, work, source, summary, kind, layout, journal, folder)
+    _check_resumable(plan)
     written = run_on_ray(plan) if request.cluster else run_locally(plan)
     source.check_unchanged(record["input"])
     publish(written.path, request.output, record if _needs_sidecar(work, kind) else None)
@@ -170,11 +170,13 @@ def _is_complete(
     return recorded == record
 
 
-def _check_same_rows(journal: Journal, summary: InputSummary, output: Path) -> None:
-    """The input's bytes are the same, but another version may have made other rows of them."""
-    if journal.rows_digest is None:  # all that is known is the count and length of the rows done
-        is_same = journal.rows <= summary.rows and journal.cost == summary.cost_done
-    else:
-        is_same = journal.rows_digest == summary.digest
-    if not is_same:
-        raise read_differently(output)
+def _check_resumable(plan: Plan) -> None:
+    journal = plan.journal
+    for name, size in journal.sizes.items():
+        if not (path := plan.folder / name).exists() or path.stat().st_size < size:
+            raise JobError(f"{path} has lost data. --overwrite starts again.")
+    # The input's bytes are the same, but another version may have made other rows of them.
+    if journal.rows_digest is None and was_read_as_today(plan):
+        journal.rows_digest = plan.summary.digest
+    if journal.rows_digest != plan.summary.digest:
+        raise read_differently(plan.request.output)

@@ -23,6 +23,7 @@ from koelmo.service.batch.inputs import (
     LONGEST_TEXT,
     InputFile,
     input_files,
+    mark_plain_text,
     printable,
     report_bad_row,
 )
@@ -70,7 +71,8 @@ class Source:
         for name in self._kept_names:
             if self._kept_names.count(name) > 1:
                 raise JobError(f"--keep {name}: the output has a column of that name already")
-        self._files = input_files(request.input, request.reading, scratch)
+        files = input_files(request.input, request.reading, scratch)
+        self._files = mark_plain_text(files, self._columns, request.reading)
 
     def fingerprint(self) -> str:
         """A hash of the files' names and bytes."""
@@ -117,7 +119,7 @@ class Source:
     def blocks(self, summary: InputSummary) -> Iterator[RowBlock]:
         """The same rows always share a block, so a resumed job repeats an unbroken one exactly."""
         first_row = next((numbers.start for numbers in summary.blocks_left), 0)
-        rows = islice((row for file in self._files for row in self._rows(file)), first_row, None)
+        rows = islice(self.rows(), first_row, None)
         for numbers, digest in summary.blocks_left.items():
             try:
                 block = list(islice(rows, len(numbers)))
@@ -128,6 +130,10 @@ class Source:
             texts, *kept = map(list, zip(*(row.values for row in block), strict=True))
             tokens, errors = [row.tokens for row in block], [row.fault for row in block]
             yield RowBlock(numbers, texts, tokens, [*kept], errors, sum(map(_cost, block)))
+
+    def rows(self) -> Iterator[Row]:
+        """A row's values are its text, and then the kept ones."""
+        return (row for file in self._files for row in self._rows(file))
 
     def _in_blocks(self, rows: Iterable[Row]) -> Iterator[list[Row]]:
         block, cost = list[Row](), 0

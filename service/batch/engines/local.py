@@ -13,7 +13,7 @@ from koelmo.formats.outputs.xlsx import XlsxWriter
 from koelmo.service.batch.engines.plan import Plan, Written
 from koelmo.service.batch.journal import read_differently
 from koelmo.service.batch.progress import Progress
-from koelmo.service.batch.request import JobError, OutputFormat
+from koelmo.service.batch.request import OutputFormat
 from koelmo.service.batch.source import RowBlock
 
 _WRITERS: dict[OutputFormat, type[Writer]] = {
@@ -46,7 +46,7 @@ def run_locally(plan: Plan) -> Written:
         ThreadPoolExecutor(1, "koelmo-writer") as writing,
     ):
         last_write: Future[None] = writing.submit(lambda: None)
-        for block in plan.blocks:
+        for block in plan.source.blocks(plan.summary):
             chunk = compute(block)
             last_write.result()
             last_write = writing.submit(write, block, chunk)
@@ -55,9 +55,6 @@ def run_locally(plan: Plan) -> Written:
 
 
 def _restored_writer(plan: Plan) -> Writer:
-    for name, size in plan.journal.sizes.items():
-        if not (path := plan.folder / name).exists() or path.stat().st_size < size:
-            raise JobError(f"{path} has lost data. --overwrite starts again.")
     writer = _WRITERS[plan.format](plan.folder, plan.layout)
     writer.restore(plan.journal.sizes)
     if not writer.matches_layout():

@@ -1,13 +1,12 @@
 """What the job gives to an engine, and what it gets back."""
 
-from collections.abc import Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
 from koelmo.formats.outputs.layout import Layout
 from koelmo.service.batch.journal import Journal
 from koelmo.service.batch.request import OutputFormat, Request
-from koelmo.service.batch.source import InputSummary, RowBlock
+from koelmo.service.batch.source import InputSummary, Source
 from koelmo.service.batch.work import Work
 
 
@@ -15,8 +14,8 @@ from koelmo.service.batch.work import Work
 class Plan:
     request: Request
     work: Work
+    source: Source
     summary: InputSummary
-    blocks: Iterator[RowBlock]  # those that the journal does not count as done
     format: OutputFormat
     layout: Layout
     journal: Journal

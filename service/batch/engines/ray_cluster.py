@@ -2,6 +2,7 @@
 
 import logging
 import os
+import secrets
 import site
 import tempfile
 import time
@@ -27,6 +28,8 @@ Resources = dict[str, float]  # of one node, by Ray's names: "CPU", "GPU", ...
 _MAX_CPUS_PER_GPU = 8
 _SECONDS_TO_WAIT_FOR_A_NODE = 900
 _TELEMETRY = "ORT_DISABLE_TELEMETRY"
+# Of a Ray that is started here. Ray remembers its first token for the life of the process.
+_AUTH_TOKEN = secrets.token_hex(32)
 
 
 @dataclass(frozen=True)
@@ -48,7 +51,7 @@ class ActorSize:
 
     def ray_options(self) -> dict[str, Any]:
         # A worker on another node does not inherit this process's environment.
-        environment = {"env_vars": {_TELEMETRY: os.environ[_TELEMETRY]}}
+        environment = {"env_vars": {_TELEMETRY: os.environ.get(_TELEMETRY, "1")}}
         return {"num_cpus": self.cpus, "num_gpus": self.gpus, "runtime_env": environment}
 
 
@@ -115,6 +118,9 @@ def connected(cluster: Cluster) -> Iterator[Any]:
         # By default a new Ray listens on the network, reports its use, and asks the cloud
         # providers' metadata addresses where it runs. A config file in its home stops the asking.
         (Path(home) / "ray_bootstrap_config.yaml").write_text("{}")
+        (token := Path(home) / ".ray/auth_token").parent.mkdir(0o700)
+        token.touch(0o600)
+        token.write_text(_AUTH_TOKEN)
         private = {
             "HOME": home,
             "USERPROFILE": home,

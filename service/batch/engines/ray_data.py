@@ -90,7 +90,7 @@ def pool_sizes(cluster: Cluster, room: int, blocks: int) -> dict[str, int]:
 
 
 def _unwritten_blocks(plan: Plan, parts: Path, progress: Progress) -> Iterator[dict[str, bytes]]:
-    for block in plan.blocks:
+    for block in plan.source.blocks(plan.summary):
         if (part := _part(parts, block.rows.start)).exists():
             progress.advance(len(block.rows), block.cost, part.stat().st_size)
         else:

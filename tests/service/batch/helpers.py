@@ -11,6 +11,7 @@ from python_calamine import CalamineWorkbook
 from typing_extensions import TypedDict
 
 from koelmo.downstream.task import Task
+from tests.running import disk_with_room_for
 
 LINES = ["그는 은행에 갔다", "", "/", ".", "그는 은행에 갔다", "   ", "🙂 배"]
 
@@ -91,6 +92,16 @@ def content(path):
         return path.read_bytes()
     with h5py.File(path) as file:
         return {name: file[name][()].tolist() for name in file}
+
+
+def on_a_disk_that_fills(writes, job):
+    """Says whether the job ran out of room."""
+    with disk_with_room_for(writes):
+        try:
+            job()
+        except SystemExit as failure:
+            return "No space left" in str(failure) or pytest.fail(str(failure))
+    return False
 
 
 @contextmanager

@@ -9,7 +9,7 @@ import pytest
 
 from koelmo.formats.outputs.layout import DATA
 from koelmo.service.batch.request import JobError
-from tests.running import disk_with_room_for, koelmo, start, wait_until
+from tests.running import koelmo, start, wait_until
 from tests.samples import sentences, write_lines
 from tests.service.batch.helpers import (
     LINES,
@@ -18,18 +18,9 @@ from tests.service.batch.helpers import (
     LengthTask,
     content,
     files_no_larger_than,
+    on_a_disk_that_fills,
     rows_of,
 )
-
-
-def on_a_disk_that_fills(writes, job):
-    """Says whether the job ran out of room."""
-    with disk_with_room_for(writes):
-        try:
-            job()
-        except SystemExit as failure:
-            return "No space left" in str(failure) or pytest.fail(str(failure))
-    return False
 
 
 def test_an_output_is_never_overwritten_unasked(embed, tmp_path):
@@ -221,42 +212,3 @@ def test_a_damaged_model_leaves_no_unfinished_job(embed, tiny, folder, engine):
     assert not list(folder.glob("out*"))
     embed("in.txt", "out.parquet")
     assert len(rows_of("out.parquet")) == len(LINES)
-
-
-def edit_journal(output, **changes):
-    path = Path(f"{output}.partial/journal.json")
-    path.write_text(json.dumps(json.loads(path.read_bytes()) | changes))
-
-
-@pytest.mark.parametrize(
-    "as_another_version_read_it",
-    [
-        {"rows_digest": "other"},
-        {"rows_digest": None, "cost": 1},  # the first release kept no digest
-        {"rows_digest": None, "rows": 100},
-    ],
-)
-def test_two_readings_of_an_input_are_never_mixed(
-    predict, small_blocks, as_another_version_read_it
-):
-    cut_off(predict, "in.txt", "out.csv")
-    edit_journal("out.csv", **as_another_version_read_it)
-    with pytest.raises(JobError, match="reads this input differently"):
-        predict("in.txt", "out.csv", resume=True)
-
-
-@pytest.mark.parametrize(
-    ("output", "flags"), [("out.npy", ["--pooling", "mean"]), ("out.parquet", ["--keep", "id"])]
-)
-def test_a_released_job_is_refused_if_later_rows_alter_its_header(
-    embed, folder, small_blocks, output, flags
-):
-    rows = ['{"id": 1, "text": "그는 어제 아침에 은행에 갔다"}'] * 4
-    write_lines(folder / "then.jsonl", rows)
-    write_lines(folder / "now.jsonl", [*rows, '{"id": "a", "text": "가"}'])
-    assert on_a_disk_that_fills(5, lambda: embed("then.jsonl", output, *flags))
-    assert on_a_disk_that_fills(2, lambda: embed("now.jsonl", f"now-{output}", *flags))
-    same_bytes = json.loads(Path(f"now-{output}.partial/journal.json").read_bytes())["job"]
-    edit_journal(output, job=same_bytes, rows_digest=None)
-    with pytest.raises(SystemExit, match="reads this input differently"):
-        embed("now.jsonl", output, *flags, "--resume")

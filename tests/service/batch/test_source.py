@@ -7,6 +7,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from koelmo.service.batch.inputs import text_rows
 from tests.running import KOELMO, ROOT
 from tests.samples import conllu, write_lines
 from tests.service.batch.arrow_types import every_type
@@ -128,3 +129,13 @@ def test_a_column_whose_type_differs_between_files_loses_nothing(
         )
     predict("parts", "out.parquet", keep=("id",))
     assert pq.read_table("out.parquet")["id"].to_pylist() == expected.to_pylist()
+
+
+def test_columns_apply_to_the_tables_of_a_mixed_folder(predict, folder):
+    (folder / "mixed").mkdir()
+    write_lines(folder / "mixed/a.txt", ["그냥 문장"])
+    write_lines(folder / "mixed/b.csv", ["id,Q", "7,질문"])
+    predict("mixed", "out.jsonl", column="Q", keep=("id",))
+    rows = [(row["file"], row["id"], row["text"]) for row in rows_of("out.jsonl")]
+    assert rows == [("a.txt", None, "그냥 문장"), ("b.csv", "7", "질문")]
+    assert [row.text for row in text_rows([folder / "mixed"], "Q")] == ["그냥 문장", "질문"]

@@ -1,6 +1,6 @@
 import os
 import subprocess
-from contextlib import suppress
+from contextlib import nullcontext, suppress
 
 import numpy as np
 import psutil
@@ -9,6 +9,7 @@ import pytest
 
 from koelmo.downstream import TextClassifier
 from koelmo.service.batch.engines import ray_data
+from koelmo.service.batch.engines.ray_cluster import connected
 from koelmo.service.batch.request import Cluster, JobError
 from tests.running import ROOT, koelmo, start, wait_until
 from tests.samples import labelled, sentences, write_lines
@@ -62,7 +63,8 @@ def test_a_task_runs_on_the_cpu_when_cuda_cannot_use_the_gpu(tiny, tmp_path):
     with start(*command, tmp_path / "ray", *flags, "--engine", "ray", env=env, **pipes) as process:
         out, log = process.communicate(timeout=300)
     assert out == f"Wrote 1 of 2 rows to {tmp_path / 'ray'}\n", log
-    [notice] = [line for line in log.splitlines() if line and not line.startswith("Predicting")]
+    # Besides the progress bar, Ray's core logs a line of its own, which starts with "[".
+    [notice] = [line for line in log.splitlines() if line[:1] not in ("", "P", "[")]
     assert notice.startswith("Running on the CPU, as CUDA cannot be used")
     assert pq.read_table(tmp_path / "ray").equals(pq.read_table(tmp_path / "local.parquet"))
 
@@ -85,10 +87,20 @@ class TaskWithMishaps(LengthTask):
         return super().results(texts, min_confidence=min_confidence)
 
 
-def test_ray_stops_at_an_edited_input_or_a_full_disk_and_resumes(predict, folder, monkeypatch):
+@pytest.fixture
+def one_ray(monkeypatch):
+    """Every job of the test runs on the same Ray, whose workers began with another setting."""
     monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)  # for the task's class
+    monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "true")
+    with connected(Cluster()) as ray:
+        monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
+        monkeypatch.setattr(ray_data, "connected", lambda cluster: nullcontext(ray))
+        yield
+
+
+def test_ray_stops_at_an_edited_input_or_a_full_disk(predict, folder, monkeypatch, one_ray):
     monkeypatch.setattr(ray_data, "_BLOCKS_PER_WAVE", 2)
-    source = write_lines(folder / "in.txt", texts := ["a" * 999] * 120)
+    source = write_lines(folder / "in.txt", texts := ["a" * 999] * 70)
     on_ray = {"cluster": Cluster(actors=1), "resume": True}
     with pytest.raises(JobError, match="the input changed"):
         predict("in.txt", "out", TaskWithMishaps(edits=source), **on_ray)
