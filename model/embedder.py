@@ -1,17 +1,19 @@
 """Text in, vectors out. The server, the batch job and the tasks all get their vectors here."""
 
+import copy
 import os
-from collections.abc import Iterable, Sequence
-from typing import Self
+from collections.abc import Iterable, Iterator, Sequence
+from typing import Any, Self
 
 import numpy as np
 
-from koelmo.model.arrays import Floats
+from koelmo.model.arrays import Floats, Halves
 from koelmo.model.config import Pooling, Precision
 from koelmo.model.embedding import Embedding, Token
 from koelmo.model.errors import DeviceError
-from koelmo.model.folder import ModelFolder
+from koelmo.model.folder import ModelCopy, ModelFolder
 from koelmo.model.options import Layer, Merge, Options, Unit, check_choice
+from koelmo.model.pooling import pool, rows_in, unit_means
 from koelmo.model.runtime.batching import run_in_batches
 from koelmo.model.runtime.device import Device, DeviceChoice, start_on
 from koelmo.model.runtime.onnx_network import OnnxNetwork
@@ -19,13 +21,14 @@ from koelmo.model.runtime.threads import usable_cpus
 from koelmo.model.text.alignment import Alignment
 from koelmo.model.text.validation import checked_texts, checked_token_lists
 
-_TEXTS_PER_CHUNK = 8192  # bounds the memory of pooling a very long list
+_CHARACTERS_PER_CHUNK = 500_000  # bounds the memory of pooling a very long list
+_OVERHEAD_PER_TEXT = 30  # in characters, so that a chunk of tiny texts is bounded too
 
 
 class Embedder:
     """Turns texts into contextual vectors. Make one with `Embedder.load()`.
 
-    It is stateless, and safe to share between threads.
+    It is stateless, safe to share between threads, and can be pickled.
 
     The options of the `embed` methods:
 
@@ -50,11 +53,10 @@ class Embedder:
             device = "cpu" if device == "auto" else device
         if threads is not None and (not isinstance(threads, int) or threads < 1):
             raise ValueError(f"threads must be a whole number of 1 or more, not {threads!r}")
-        self._manifest, self._threads = model.manifest, threads or usable_cpus()
-        self._network = start_on(
-            device, lambda chosen: OnnxNetwork(model, chosen, self._threads, precision)
-        )
-        self._precision = precision
+        self._model = copy.copy(model)
+        self._model.path = model.path.absolute()  # pickling reads it again, perhaps after a chdir
+        self._device_choice, self._threads, self._precision = device, threads, precision
+        self._running: OnnxNetwork | None = self._start()
 
     @classmethod
     def load(
@@ -74,7 +76,7 @@ class Embedder:
     @property
     def model_id(self) -> str:
         """The model's name and a fingerprint of its vectors. Compare vectors only within one id."""
-        return self._manifest.id
+        return self._model.manifest.id
 
     @property
     def device(self) -> Device:
@@ -87,17 +89,17 @@ class Embedder:
 
     @property
     def threads(self) -> int:
-        return self._threads
+        return self._network.threads
 
     @property
     def dim(self) -> int:
         """The size of a vector with `merge="concat"`. Every other merge gives half of it."""
-        return 2 * self._manifest.network.width
+        return 2 * self._model.manifest.network.width
 
     @property
     def layers(self) -> int:
         """The number of layers, layer 0 included."""
-        return self._manifest.network.top_layer + 1
+        return self._model.manifest.network.top_layer + 1
 
     def tokenize(self, texts: Iterable[str]) -> list[list[Token]]:
         """The tokens that `embed` would give, without their vectors."""
@@ -173,12 +175,63 @@ class Embedder:
         return [Alignment(text, tokens, tokens.offsets) for text, tokens in split]
 
     def _embed(self, alignments: Sequence[Alignment], options: Options) -> list[Embedding]:
-        vectors = run_in_batches(self._network, self._manifest, alignments, options)
-        for index, aligned in enumerate(alignments):
-            if index not in vectors:
-                shape = options.shape(self._manifest, len(aligned.offsets))
-                vectors[index] = np.zeros(shape, np.float32)
-        return [Embedding(a.units(), a.offsets, vectors[i]) for i, a in enumerate(alignments)]
+        *layers, _, dim = options.shape(self._model.manifest, 1)
+        vectors = [np.zeros((*layers, len(a.offsets), dim), np.float32) for a in alignments]
+
+        def write(index: int, windows: Iterable[Halves]) -> None:
+            aligned, filled = alignments[index], None
+            if aligned.offsets is not aligned.tokens.offsets:
+                counts = aligned.token_counts()
+                filled = np.flatnonzero(counts)  # a unit with no token keeps its zeros
+                windows = unit_means(windows, counts[filled])
+            rows = slice(0, 0)
+            for halves in windows:
+                rows = slice(rows.stop, rows.stop + rows_in(halves))
+                merged = options.scaled(options.merged(halves))
+                vectors[index][..., rows if filled is None else filled[rows], :] = merged
+
+        # The result's pages are only allocated as they are written. By then, a long text has freed
+        # as much of this spare memory, so using it adds little to the peak.
+        run_in_batches(
+            self._network,
+            [aligned.tokens for aligned in alignments],
+            options,
+            write,
+            spare_bytes=lambda index: vectors[index].nbytes // 2,
+        )
+        return [
+            Embedding(a.units(), a.offsets, v) for a, v in zip(alignments, vectors, strict=True)
+        ]
+
+    @property
+    def _network(self) -> OnnxNetwork:
+        """An unpickled embedder starts at first use, where an error can reach its caller.
+
+        An error while unpickling would kill a `multiprocessing` worker, and hang its pool.
+        """
+        if self._running is None:
+            self._running = self._start()
+        return self._running
+
+    def _start(self) -> OnnxNetwork:
+        threads = self._threads or usable_cpus()
+        return start_on(
+            self._device_choice,
+            lambda device: OnnxNetwork(self._model, device, threads, self._precision),
+        )
+
+    def __getstate__(self) -> dict[str, Any]:
+        """A pickle holds the model's files, so it also opens where the folder does not exist."""
+        return vars(self) | {"_model": ModelCopy(self._model), "_running": None}
+
+    def __copy__(self) -> Self:
+        """Nothing in an embedder changes its results, so copies share the running network."""
+        copied = object.__new__(type(self))
+        vars(copied).update(vars(self))
+        return copied
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self.__copy__()
 
 
 def embed_poolings(
@@ -190,12 +243,30 @@ def embed_poolings(
     """
     for pooling in poolings:
         check_choice("pooling", pooling, Pooling)
-    texts, network, manifest = checked_texts(texts), embedder._network, embedder._manifest
-    *layers, _, dim = options.shape(manifest, 1)
+    texts, network = checked_texts(texts), embedder._network
+    *layers, _, dim = options.shape(network.manifest, 1)
     pooled = np.zeros((len(texts), len(poolings), *layers, dim), np.float32)
-    for start in range(0, len(texts), _TEXTS_PER_CHUNK):
-        alignments = embedder._split(texts[start : start + _TEXTS_PER_CHUNK], options.unit)
-        vectors = run_in_batches(network, manifest, alignments, options, poolings)
-        for index, vector in vectors.items():
-            pooled[start + index] = vector
+
+    def pool_chunk(chunk: slice) -> None:
+        split = [network.tokenizer.split(text, offsets=False) for text in texts[chunk]]
+
+        def write(index: int, windows: Iterable[Halves]) -> None:
+            if options.unit == "word":
+                windows = unit_means(windows, split[index].tokens_per_word())
+            pooled[chunk.start + index] = pool(windows, poolings, options)
+
+        only_pooling = poolings[0] if len(poolings) == 1 else None
+        run_in_batches(network, split, options, write, pooling=only_pooling)
+
+    for chunk in _chunks(texts):
+        pool_chunk(chunk)
     return options.scaled(pooled)
+
+
+def _chunks(texts: Sequence[str]) -> Iterator[slice]:
+    start = size = 0
+    for stop, text in enumerate(texts, 1):
+        size += len(text) + _OVERHEAD_PER_TEXT
+        if size >= _CHARACTERS_PER_CHUNK or stop == len(texts):
+            yield slice(start, stop)
+            start, size = stop, 0

@@ -2,9 +2,12 @@
 
 from collections.abc import Sequence
 
+import numpy as np
+
 from koelmo.model.arrays import Halves
 from koelmo.model.config import DIRECTIONS, Direction
 from koelmo.model.embedder import Embedder
+from koelmo.model.runtime.long_text import LongText
 from koelmo.model.text.elmo_tokenizer import ElmoTokenizer
 from koelmo.model.text.tokenizer import Tokenizer, Tokens
 
@@ -17,5 +20,5 @@ def layer_states(
     embedder: Embedder, tokens: Tokens, layer: int, directions: Sequence[Direction] = DIRECTIONS
 ) -> Halves:
     """One layer's halves for one text, each (tokens, width)."""
-    [halves] = embedder._network.run([tokens], [layer], directions)
-    return {direction: half[:, 0] for direction, half in halves.items()}
+    windows = list(LongText(embedder._network, tokens, [layer], directions).windows())
+    return {d: np.concatenate([halves[d][:, 0] for [halves] in windows]) for d in directions}

@@ -1,58 +1,61 @@
 """Runs many texts through the network: batched by length, with the batches spread over threads."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Iterable, Sequence
 
-import numpy as np
-
-from koelmo.model.arrays import Floats, Halves
+from koelmo.model.arrays import Halves
 from koelmo.model.config import Pooling
-from koelmo.model.folder import Manifest
 from koelmo.model.options import Options
+from koelmo.model.runtime.long_text import LongText
 from koelmo.model.runtime.onnx_network import OnnxNetwork
 from koelmo.model.runtime.threads import map_in_threads
-from koelmo.model.text.alignment import Alignment
+from koelmo.model.text.tokenizer import Tokens
 
 
 def run_in_batches(
     network: OnnxNetwork,
-    manifest: Manifest,
-    alignments: Sequence[Alignment],
+    texts: Sequence[Tokens],
     options: Options,
-    poolings: Sequence[Pooling] = (),
-) -> dict[int, Floats]:
-    """Each text's vectors, by its index. Empty texts are left out."""
-    weights = options.layer_weights(manifest)
-    lengths = [len(aligned.tokens.spellings) for aligned in alignments]
+    finish: Callable[[int, Iterable[Halves]], None],
+    *,
+    pooling: Pooling | None = None,
+    spare_bytes: Callable[[int], int] = lambda index: 0,
+) -> None:
+    """Calls `finish` with each non-empty text's index and its windows, in any order and thread.
+
+    A window holds the mixed layers of consecutive tokens, as (..., tokens, width) halves. Only a
+    text that is longer than a batch has several, and `spare_bytes` is the memory that it may use
+    to save time. `pooling` is what `finish` will do. Where the device can do that first, the text
+    comes as a single row.
+    """
+    weights = options.layer_weights(network.manifest)
+    layers, shares = list(weights), list(weights.values())
+    lengths = [len(text.spellings) for text in texts]
     batches = batches_by_length(lengths, network.batch_tokens)
     threads_per_batch = network.parallel_batches // max(len(batches), 1)
-    results: dict[int, Floats] = {}
-    pooling = poolings[0] if len(poolings) == 1 else None
-    pool_on_device = (
-        pooling and network.pools_on_device and options.can_pool_first(pooling, len(weights))
-    )
+    if not (pooling and network.pools_on_device and options.can_pool_first(pooling, len(layers))):
+        pooling = None
 
-    def finish(halves: Halves) -> Floats:
-        if poolings:
-            return np.array([options.pooled(halves, each) for each in poolings])
-        return options.scaled(options.merged(halves))
+    def column_of(halves: Halves, column: int, length: int | None = None) -> Halves:
+        return {direction: half[..., :length, column, :] for direction, half in halves.items()}
 
     def run_batch(batch: list[int]) -> None:
-        layers = network.run(
-            [alignments[index].tokens for index in batch],
-            list(weights),
+        if lengths[first := batch[0]] > network.batch_tokens:
+            text = LongText(network, texts[first], layers, options.directions, threads_per_batch)
+            windows = text.windows(spare_bytes(first))
+            finish(first, (column_of(options.mixed(window, shares), 0) for window in windows))
+            return
+        outputs = network.run(
+            [texts[index] for index in batch],
+            layers,
             options.directions,
-            pooling if pool_on_device else None,
+            pooling,
             threads_per_batch,
         )
-        halves = options.mixed(layers, list(weights.values())).items()
+        halves = options.mixed(outputs, shares)
         for column, index in enumerate(batch):
-            averaged, length = alignments[index].averaged, lengths[index]
-            results[index] = finish(
-                {direction: averaged(half[..., :length, column, :]) for direction, half in halves}
-            )
+            finish(index, [column_of(halves, column, lengths[index])])
 
     map_in_threads(run_batch, batches, network.parallel_batches)
-    return results
 
 
 def batches_by_length(lengths: Sequence[int], budget: int) -> list[list[int]]:

@@ -1,9 +1,12 @@
 """Choosing between the CPU and CUDA, with no silent fall-back."""
 
 import ctypes
+import io
 import logging
 import sys
+import threading
 from collections.abc import Callable
+from contextlib import redirect_stdout
 from importlib import metadata
 from typing import Literal, TypeVar, get_args
 
@@ -18,6 +21,8 @@ DeviceChoice = Literal["auto", "cpu", "cuda"]
 CUDA_PROVIDER = "CUDAExecutionProvider"
 
 T = TypeVar("T")
+
+_redirecting = threading.Lock()
 
 
 def start_on(choice: DeviceChoice, start: Callable[[Device], T]) -> T:
@@ -41,18 +46,28 @@ def start_on(choice: DeviceChoice, start: Callable[[Device], T]) -> T:
 
 
 def _load_cuda() -> None:
-    if _installed("onnxruntime") and _installed("onnxruntime-gpu"):
-        raise DeviceError(
-            "onnxruntime and onnxruntime-gpu are both installed, and overwrite each other. "
-            "Uninstall both, then install onnxruntime-gpu."
-        )
     if CUDA_PROVIDER not in onnxruntime.get_available_providers():
-        raise DeviceError("this onnxruntime was built without it")
+        raise DeviceError(_why_no_cuda_provider())
     try:
         ctypes.CDLL("nvcuda.dll" if sys.platform == "win32" else "libcuda.so.1")
     except OSError:
         raise DeviceError("no NVIDIA driver was found") from None
-    onnxruntime.preload_dlls()
+    # onnxruntime prints the libraries that it cannot find, and standard output is for results.
+    with _redirecting, redirect_stdout(io.StringIO()) as printed:
+        onnxruntime.preload_dlls()
+    if printed.getvalue():
+        logger.debug("onnxruntime, loading the CUDA libraries: %s", printed.getvalue().strip())
+
+
+def _why_no_cuda_provider() -> str:
+    if not (_installed("onnxruntime") and _installed("onnxruntime-gpu")):
+        return "this onnxruntime was built without it"
+    return (
+        "the CPU-only onnxruntime package, which chromadb and fastembed install, has overwritten "
+        "the files of onnxruntime-gpu. To get CUDA back, run: "
+        "pip install --force-reinstall --no-deps "
+        f"onnxruntime-gpu=={metadata.version('onnxruntime-gpu')}"
+    )
 
 
 def _installed(distribution: str) -> bool:

@@ -1,6 +1,7 @@
 """Runs the network on one batch of tokenised texts, and only the stages that are asked for."""
 
 from collections.abc import Sequence
+from dataclasses import dataclass
 from itertools import chain
 
 import numpy as np
@@ -32,12 +33,26 @@ _MIN_HIDDEN_FOR_INTRA_OP_THREADS = 1024
 _CACHED_TOKENS = 32_768
 
 
+@dataclass(frozen=True)
+class Encoded:
+    """The token encoder's output for a batch. Each distinct spelling is encoded once."""
+
+    spellings: list[str]
+    vectors: Floats  # (spellings + 1, width): the last row is zeros, for padding
+    skip: Floats  # (spellings + 1, ...): what the joint layer takes straight from the encoder
+    rows: Ids  # (time, batch): each token's row in those, or -1 for padding
+
+    def layer_0(self) -> Floats:
+        return self.vectors[self.rows]
+
+
 class OnnxNetwork:
     def __init__(
         self, folder: ModelFolder, device: Device, threads: int, precision: Precision
     ) -> None:
+        self.manifest = folder.manifest
         self.config = config = folder.manifest.network
-        self.device = device
+        self.device, self.threads = device, threads
         self.batch_tokens = BATCH_TOKENS[device]
         self.tokenizer = folder.tokenizer()
         # With small matrices, one batch per thread is faster than several threads per batch.
@@ -54,7 +69,9 @@ class OnnxNetwork:
             return Session(folder.read(name), weights, device, intra_op_threads)
 
         self._encoder = session(ENCODER_GRAPH)
-        if config.top_layer > config.depth:
+        self.joint_margin = 0  # how many tokens to each side affect the joint layer's output
+        if isinstance(config, NetworkConfig):
+            self.joint_margin = config.reach + 1  # the farthest term can be a bigram
             self._joint = session(JOINT_GRAPH)
             self._term_keys = arrays["joint.gist_table.keys"]
         self._stacks = {
@@ -67,7 +84,7 @@ class OnnxNetwork:
         self.pools_on_device = Session.uses_io_binding(device)  # on the host, numpy does as well
         if self.pools_on_device:
             self._pooling = session(POOLING_GRAPH)
-        self._cache = TokenCache(self._encode(["."]).shape[1], _CACHED_TOKENS)
+        self._cache = TokenCache(self._run_encoder(["."]).shape[1], _CACHED_TOKENS)
 
         warm_up = self.run([self.tokenizer.split("시작 start")], [config.top_layer], DIRECTIONS)
         if not all(np.isfinite(half).all() for half in warm_up[0].values()):
@@ -83,62 +100,99 @@ class OnnxNetwork:
     ) -> list[Halves]:
         """Each layer's halves, (time, batch, width). Values past a text's end mean nothing.
 
-        No text may be empty.
+        No text may be empty. A text longer than `batch_tokens` should go through `LongText`.
 
         With `pooling`, which needs `pools_on_device`, each text comes back as a single step.
         With two `threads`, the directions run side by side.
         """
-        config = self.config
-        lengths = np.array([len(text.spellings) for text in texts], np.int32)
-        real = np.arange(lengths.max())[:, None] < lengths
-        spellings = list(chain.from_iterable(text.spellings for text in texts))
-        row_of = {spelling: row for row, spelling in enumerate(dict.fromkeys(spellings))}
-        rows = np.full(real.shape, -1)
-        rows.T[real.T] = list(map(row_of.__getitem__, spellings))
-        distinct = self._cache.vectors(list(row_of), self._encode)
-        tokens = distinct[rows, : config.width]
+        encoded = self.encode([text.spellings for text in texts])
+        tokens, real = encoded.layer_0(), encoded.rows >= 0
+        lengths = real.sum(0, dtype=np.int32)
 
         spaces = np.zeros((len(real) + 1, len(texts), 1), np.float32)  # before each token
         spaces[:-1, :, 0].T[real.T] = list(chain.from_iterable(text.starts_word for text in texts))
         spaces[0] = 0
         crossed = {"forward": spaces[:-1], "backward": spaces[1:]}
 
-        joint = max(layers) > config.depth
+        depth = min(max(layers), self.config.depth)
+        has_joint = max(layers) > depth
 
         def run_stack(direction: Direction) -> list[Value]:
             stack = [tokens]
-            for session in self._stacks[direction][: max(layers)]:
-                stack.append(
-                    self._run_recurrent_layer(
-                        session, direction, stack[-1], crossed[direction], lengths
-                    )
+            for layer in range(1, depth + 1):
+                y, _ = self.run_recurrent_layer(
+                    direction, layer, stack[-1], crossed[direction], lengths
                 )
+                stack.append(y)
             return stack
 
-        needed = DIRECTIONS if joint else directions
-        states = dict(
-            zip(
-                needed,
-                map_in_threads(run_stack, needed, threads if max(layers) else 1),
-                strict=True,
-            )
-        )
-        if joint:
-            piece_ids = np.array([*map(self.tokenizer.piece_id, row_of), UNKNOWN_ID], np.int64)
-            top = self._run_joint_layer(
-                piece_ids[rows],
-                forward=states["forward"][-1],
-                backward=states["backward"][-1],
-                skip=distinct[rows, config.width :],
-                mask=real[..., None].astype(np.float32),
-            )
-            for direction, half in zip(DIRECTIONS, top, strict=True):
+        needed = DIRECTIONS if has_joint else directions
+        stacks = map_in_threads(run_stack, needed, threads if depth else 1)
+        states = dict(zip(needed, stacks, strict=True))
+        if has_joint:
+            tops = {direction: stack[-1] for direction, stack in states.items()}
+            for direction, half in self.run_joint_layer(encoded, tops, range(len(real))).items():
                 states[direction].append(half)
 
         def fetched(direction: Direction, y: Value) -> Floats:
             return on_host(self._pool(y, direction, pooling, real) if pooling else y)
 
         return [{d: fetched(d, states[d][layer]) for d in directions} for layer in layers]
+
+    def encode(self, texts: Sequence[Sequence[str]]) -> Encoded:
+        """`texts` holds each text's spellings."""
+        lengths = np.array(list(map(len, texts)))
+        real = np.arange(lengths.max())[:, None] < lengths
+        spellings = list(chain.from_iterable(texts))
+        row_of = {spelling: row for row, spelling in enumerate(dict.fromkeys(spellings))}
+        rows = np.full(real.shape, -1)
+        rows.T[real.T] = list(map(row_of.__getitem__, spellings))
+        distinct, width = list(row_of), self.config.width
+        outputs = self._cache.vectors(distinct, self._run_encoder)
+        return Encoded(distinct, outputs[:, :width], outputs[:, width:], rows)
+
+    def run_recurrent_layer(
+        self,
+        direction: Direction,
+        layer: int,
+        x: Value,
+        crossed_space: Floats,
+        lengths: NDArray[np.int32],
+        state: Floats | None = None,
+    ) -> list[Value]:
+        """Returns the layer's output and its final state. With no `state`, the texts start here."""
+        session = self._stacks[direction][layer - 1]
+        if state is None:
+            count, _, dim = session.input_shapes["state"]
+            state = np.zeros((count, len(lengths), dim), np.float32)
+        return session.run(x=x, crossed_space=crossed_space, lengths=lengths, state=state)
+
+    def run_joint_layer(
+        self, encoded: Encoded, states: dict[Direction, Value], wanted: range
+    ) -> dict[Direction, Value]:
+        """From the stacks' top states, the joint layer's halves for the `wanted` time steps."""
+        assert isinstance(self.config, NetworkConfig)
+        rows, reach = encoded.rows, self.config.reach
+        piece_ids = np.array([*map(self.tokenizer.piece_id, encoded.spellings), UNKNOWN_ID])
+        inputs = {
+            "forward": states["forward"],
+            "backward": states["backward"],
+            "skip": encoded.skip[rows],
+            "mask": (rows >= 0)[..., None].astype(np.float32),
+            "terms": term_rows(self._term_keys, piece_ids[rows], self.config.pieces),
+        }
+        if len(wanted) == len(rows) <= _JOINT_STEPS:
+            return dict(zip(DIRECTIONS, self._joint.run(**inputs), strict=True))
+
+        # The layer sees only `reach` tokens to each side, so parts that overlap by that are exact.
+        inputs = {name: on_host(value) for name, value in inputs.items()}
+        halves = {direction: np.empty_like(inputs[direction]) for direction in DIRECTIONS}
+        for start in wanted[::_JOINT_STEPS]:
+            first, stop = max(start - reach, 0), start + _JOINT_STEPS
+            part = self._joint.run(**{name: x[first : stop + reach] for name, x in inputs.items()})
+            for half, result in zip(halves.values(), part, strict=True):
+                half[start:stop] = on_host(result)[start - first : stop - first]
+        return {direction: half[wanted.start : wanted.stop] for direction, half in halves.items()}
 
     def _pool(
         self, y: Value, direction: Direction, pooling: Pooling, real: NDArray[np.bool_]
@@ -150,7 +204,7 @@ class OnnxNetwork:
         )
         return largest if pooling == "max" else mean
 
-    def _encode(self, spellings: Sequence[str]) -> Floats:
+    def _run_encoder(self, spellings: Sequence[str]) -> Floats:
         by_length = sorted(range(len(spellings)), key=lambda row: len(spellings[row]))
         parts = []
         for start in range(0, len(spellings), _SPELLINGS_PER_ENCODER_RUN):
@@ -159,45 +213,3 @@ class OnnxNetwork:
             outputs = self._encoder.run(symbols=self.tokenizer.spell(part), piece_ids=piece_ids)
             parts.append(np.concatenate([on_host(output) for output in outputs], axis=1))
         return np.concatenate(parts)[np.argsort(by_length)]
-
-    def _run_recurrent_layer(
-        self,
-        session: Session,
-        direction: Direction,
-        x: Value,
-        spaces: Floats,
-        lengths: NDArray[np.int32],
-    ) -> Value:
-        count, _, dim = session.input_shapes["state"]
-        state = np.zeros((count, len(lengths), dim), np.float32)
-        if len(spaces) <= self.batch_tokens:
-            return session.run(x=x, crossed_space=spaces, lengths=lengths, state=state)[0]
-
-        # A text this long is alone in its batch. Carrying the state over keeps the result exact.
-        y = np.empty_like(x)
-        starts = range(0, len(x), self.batch_tokens)
-        for start in starts if direction == "forward" else reversed(starts):
-            part = slice(start, start + self.batch_tokens)
-            steps = np.array([len(x[part])], np.int32)
-            result, state = session.run(
-                x=x[part], crossed_space=spaces[part], lengths=steps, state=state
-            )
-            y[part] = on_host(result)
-        return y
-
-    def _run_joint_layer(self, piece_ids: Ids, **inputs: Value) -> list[Value]:
-        assert isinstance(self.config, NetworkConfig)
-        inputs["terms"] = term_rows(self._term_keys, piece_ids, self.config.pieces)
-        steps, reach = len(inputs["mask"]), self.config.reach
-        if steps <= _JOINT_STEPS:
-            return self._joint.run(**inputs)
-
-        # The layer sees only `reach` tokens to each side, so parts that overlap by that are exact.
-        inputs = {name: on_host(value) for name, value in inputs.items()}
-        halves = [np.empty_like(inputs[direction]) for direction in DIRECTIONS]
-        for start in range(0, steps, _JOINT_STEPS):
-            first, stop = max(start - reach, 0), start + _JOINT_STEPS
-            part = self._joint.run(**{name: x[first : stop + reach] for name, x in inputs.items()})
-            for half, result in zip(halves, part, strict=True):
-                half[start:stop] = on_host(result)[start - first : stop - first]
-        return halves

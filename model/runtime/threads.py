@@ -3,6 +3,7 @@
 import os
 from collections.abc import Callable, Sequence
 from concurrent.futures import ThreadPoolExecutor
+from contextvars import copy_context
 from functools import cache
 from typing import TypeVar
 
@@ -18,12 +19,14 @@ def usable_cpus() -> int:
 
 
 def map_in_threads(work: Callable[[T], R], items: Sequence[T], threads: int) -> list[R]:
+    """Like `map`. The threads share the caller's context, so its cancellation stops them too."""
     if min(threads, len(items)) <= 1:
         return list(map(work, items))
     if len(items) == 2:  # often one sentence's two directions, which is too quick for a new pool
         return _map_pair(work, *items)
     with ThreadPoolExecutor(threads, "koelmo") as pool:
-        return list(pool.map(work, items))
+        contexts = (copy_context() for _ in items)
+        return list(pool.map(lambda context, item: context.run(work, item), contexts, items))
 
 
 def _map_pair(work: Callable[[T], R], first: T, second: T) -> list[R]:
@@ -34,7 +37,7 @@ def _map_pair(work: Callable[[T], R], first: T, second: T) -> list[R]:
     def do_second() -> R:
         return unclaimed.pop()(second)
 
-    helper = _helpers(os.getpid()).submit(do_second)
+    helper = _helpers(os.getpid()).submit(copy_context().run, do_second)
     result = work(first)
     # Never waiting for a helper to come free also rules out a deadlock when calls nest.
     return [result, do_second() if helper.cancel() else helper.result()]

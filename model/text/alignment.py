@@ -2,11 +2,12 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from operator import itemgetter
 from typing import Self
 
 import numpy as np
 
-from koelmo.model.arrays import Floats
+from koelmo.model.arrays import Floats, Ids
 from koelmo.model.text.tokenizer import WORD, Tokens, spans_when_joined
 
 
@@ -27,14 +28,18 @@ class Alignment:
     def units(self) -> list[str]:
         return [self.text[start:end] for start, end in self.offsets]
 
+    def token_counts(self) -> Ids:
+        """How many of the network's tokens each unit has. A blank given token has none."""
+        tokens, start = self.tokens.offsets, itemgetter(0)
+        firsts = [bisect_left(tokens, at, key=start) for at, _ in self.offsets]
+        return np.diff(np.array(firsts, np.int64), append=len(tokens))
+
     def averaged(self, vectors: Floats) -> Floats:
         """Averages (..., tokens, dim) into (..., units, dim). A unit with no token gets zeros."""
         if self.offsets is self.tokens.offsets:
             return vectors
-        starts = [start for start, _ in self.tokens.offsets]
-        firsts = np.array([bisect_left(starts, start) for start, _ in self.offsets])
-        counts = np.diff(firsts, append=len(starts)).astype(np.float32)
-        filled = counts > 0
-        means = np.zeros((*vectors.shape[:-2], len(firsts), vectors.shape[-1]), np.float32)
+        counts = self.token_counts()
+        filled, firsts = counts > 0, np.cumsum(counts) - counts
+        means = np.zeros((*vectors.shape[:-2], len(counts), vectors.shape[-1]), np.float32)
         means[..., filled, :] = np.add.reduceat(vectors, firsts[filled], -2) / counts[filled, None]
         return means

@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Sequence
+from functools import cache
 
 import numpy as np
 from numpy.typing import NDArray
@@ -22,11 +23,16 @@ class ElmoTokenizer:
     def __init__(self, symbols_per_word: int) -> None:
         self._length = symbols_per_word
 
-    def split(self, text: str) -> Tokens:
-        return self._tokens(text, [word.span() for word in WORD.finditer(text)])
+    def split(self, text: str, *, offsets: bool = True) -> Tokens:
+        """Offsets take most of the memory. Without them, `Tokens.offsets` stays empty."""
+        spelling = cache(self._spelling)  # a long text then holds each distinct word once
+        spellings = [spelling(word[0]) for word in WORD.finditer(text)]
+        spans = [word.span() for word in WORD.finditer(text)] if offsets else []
+        return Tokens(spellings, spans, [True] * len(spellings))
 
     def split_given(self, given: Sequence[str]) -> Tokens:
-        return self._tokens(" ".join(given), spans_when_joined(given))
+        spellings = list(map(self._spelling, given))
+        return Tokens(spellings, spans_when_joined(given), [True] * len(given))
 
     def piece_id(self, spelling: str) -> int:
         return UNKNOWN_ID
@@ -38,12 +44,8 @@ class ElmoTokenizer:
             row[: len(inside) + 2] = [_WORD_START, *inside, _WORD_END]
         return symbols
 
-    def _tokens(self, text: str, offsets: list[tuple[int, int]]) -> Tokens:
-        spellings = [
-            _DECOMPOSED_HANGUL.sub(_composed, text[start:end])[: self._length]
-            for start, end in offsets
-        ]
-        return Tokens(spellings, offsets, [True] * len(offsets))
+    def _spelling(self, word: str) -> str:
+        return _DECOMPOSED_HANGUL.sub(_composed, word)[: self._length]
 
 
 def _composed(jamo: re.Match[str]) -> str:

@@ -7,10 +7,11 @@ piece. Offsets are kept here because the library's own lose characters when Hang
 
 import re
 import unicodedata
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
 from itertools import accumulate
+from typing import Any
 
 import numpy as np
 import regex
@@ -38,6 +39,7 @@ _CHARACTER = regex.compile(
     r"(?:[\p{M}\p{HST=V}\p{HST=T}\p{Emoji_Modifier}\U000e0020-\U000e007f]"
     r"|\u200d\p{Extended_Pictographic}){0,15}"
 )
+_CODE_POINT = regex.compile(".", regex.DOTALL)
 
 Piece = tuple[str, int, int]  # spelling, start and end within its word
 
@@ -50,6 +52,9 @@ class Tokens:
     offsets: list[tuple[int, int]]
     starts_word: list[bool]
 
+    def tokens_per_word(self) -> NDArray[np.int64]:
+        return np.diff(np.flatnonzero(self.starts_word), append=len(self.starts_word))
+
 
 def spans_when_joined(given: Sequence[str]) -> list[tuple[int, int]]:
     starts = accumulate((len(token) + 1 for token in given), initial=0)
@@ -61,8 +66,8 @@ class Tokenizer:
         self._unigram = unigram
         self._ids = {piece: id_ for piece, id_ in unigram.get_vocab().items() if piece[0] != " "}
         self.pieces = sorted(self._ids, key=self._ids.__getitem__)
-        self._split_word = partial(_split_word, unigram.model)
-        self._split_short_word = lru_cache(_CACHED_WORDS)(self._split_word)
+        self._split_word = split_word = partial(_split_word, unigram.model)
+        self._split_short_word = lru_cache(_CACHED_WORDS)(lambda word: tuple(split_word(word)))
 
     @classmethod
     def from_scores(cls, scores: Sequence[tuple[str, float, float]]) -> "Tokenizer":
@@ -81,6 +86,10 @@ class Tokenizer:
     def from_bytes(cls, content: bytes) -> "Tokenizer":
         return cls(tokenizers.Tokenizer.from_buffer(content))
 
+    def __reduce__(self) -> tuple[Any, ...]:
+        """The cache of split words cannot be pickled, so a copy starts with an empty one."""
+        return Tokenizer.from_bytes, (self.to_bytes(),)
+
     def to_bytes(self) -> bytes:
         return str(self._unigram.to_str()).encode()
 
@@ -94,7 +103,8 @@ class Tokenizer:
         """Splits the caller's own tokens into pieces, as if they were joined by spaces."""
         return self.split(" ".join(given))
 
-    def split(self, text: str) -> Tokens:
+    def split(self, text: str, *, offsets: bool = True) -> Tokens:
+        """Offsets take most of the memory. Without them, `Tokens.offsets` stays empty."""
         tokens = Tokens([], [], [])
         for word in WORD.finditer(text):
             at, stop = word.span()
@@ -104,36 +114,45 @@ class Tokenizer:
             first = True
             for spelling, start, end in split(word[0]):
                 tokens.spellings.append(spelling)
-                tokens.offsets.append((at + start, at + end))
+                if offsets:
+                    tokens.offsets.append((at + start, at + end))
                 tokens.starts_word.append(first)
                 first = False
         return tokens
 
 
-def _split_word(model: models.Model, word: str) -> list[Piece]:
+def _split_word(model: models.Model, word: str) -> Iterator[Piece]:
+    """A generator, since a "word" can be a whole text that has no spaces."""
     if _ONE_CODE_POINT_EACH.fullmatch(word):
-        return _split_composed(model, word)
+        yield from _split_composed(model, word)
+        return
+    composed = "".join(character for character, _, _ in _characters(word))
+    cuts = (end for _, _, end in _split_composed(model, composed))
+    cut = length = piece_start = 0  # these count in `composed`
+    first = None  # where the current piece starts in `word`
+    for character, start, end in _characters(word):
+        first = start if first is None else first
+        length += len(character)
+        while cut < length:  # a cut inside a character is ignored
+            cut = next(cuts)
+        if cut == length:
+            yield composed[piece_start:cut], first, end
+            piece_start, first = cut, None
 
-    spans = [match.span() for match in _CHARACTER.finditer(word)]
+
+def _characters(word: str) -> Iterator[Piece]:
+    """Each visible character in NFC, with its span."""
     # A word with nothing visible still gets tokens, so that every word has a vector.
-    spans = spans or [(at, at + 1) for at in range(len(word))]
-    characters = [unicodedata.normalize("NFC", word[start:end]) for start, end in spans]
-    cuts = {end for _, _, end in _split_composed(model, "".join(characters))}
-    pieces, first = [], 0
-    for last, end in enumerate(accumulate(map(len, characters))):
-        if end in cuts:  # a cut inside a character is ignored
-            spelling = "".join(characters[first : last + 1])
-            pieces.append((spelling, spans[first][0], spans[last][1]))
-            first = last + 1
-    return pieces
+    pattern = _CHARACTER if _CHARACTER.search(word) else _CODE_POINT
+    for match in pattern.finditer(word):
+        yield unicodedata.normalize("NFC", match[0]), match.start(), match.end()
 
 
-def _split_composed(model: models.Model, word: str) -> list[Piece]:
-    pieces, start = [], 0
+def _split_composed(model: models.Model, word: str) -> Iterator[Piece]:
+    start = 0
     for token in model.tokenize(" " + word):
         value = token.value.lstrip(" ")
         # The model joins neighbouring unknown characters; each should be a token of its own.
         for spelling in value if token.id == UNKNOWN_ID else (value,):
-            pieces.append((spelling, start, start + len(spelling)))
+            yield spelling, start, start + len(spelling)
             start += len(spelling)
-    return pieces

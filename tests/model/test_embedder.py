@@ -1,15 +1,20 @@
+import copy
+import multiprocessing
 import os
+import pickle
+import shutil
 import subprocess
 import sys
 import weakref
 from concurrent.futures import ThreadPoolExecutor
+from itertools import chain
 
 import numpy as np
 import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from koelmo.model import Embedder
+from koelmo.model import DeviceError, Embedder
 from tests.model.helpers import TEXT, close
 from tests.samples import sentences
 
@@ -75,3 +80,41 @@ def test_a_dropped_embedder_frees_its_memory_at_once(tiny):
     parts = [weakref.ref(embedder._network), weakref.ref(embedder._network.tokenizer)]
     del embedder
     assert [part() for part in parts] == [None, None]
+
+
+@pytest.mark.parametrize("model", ["tiny", "imported"])
+def test_a_pickle_outlives_the_folder(model, request, tmp_path, monkeypatch):
+    shutil.copytree(request.getfixturevalue(model), tmp_path / "model")
+    monkeypatch.chdir(tmp_path)
+    original = Embedder.load("model", "cpu", threads=1)
+    monkeypatch.chdir(tmp_path.parent)
+    pickled = pickle.dumps(original)
+    shutil.rmtree(tmp_path / "model")
+    again = pickle.dumps(pickle.loads(pickled))
+    for copied in (pickle.loads(again), copy.deepcopy(original), copy.copy(original)):
+        assert (copied.model_id, copied.threads) == (original.model_id, 1)
+        close(copied.embed_pooled([TEXT]), original.embed_pooled([TEXT]))
+
+
+def test_a_device_error_in_an_unpickled_embedder_waits_for_its_first_use(tiny):
+    embedder = Embedder.load(tiny)
+    if embedder.device == "cuda":
+        pytest.skip("this machine has CUDA")
+    embedder._device_choice = "cuda"  # as if it had been pickled on a machine with a GPU
+    unpickled = pickle.loads(pickle.dumps(embedder))
+    with pytest.raises(DeviceError):
+        unpickled.embed([TEXT])
+
+
+@pytest.mark.slow
+@pytest.mark.parametrize(
+    "start", sorted({"fork", "spawn"} & {*multiprocessing.get_all_start_methods()})
+)
+def test_a_pool_of_processes_can_map_its_methods(tiny, start):
+    embedder, batches = Embedder.load(tiny, "cpu", threads=2), [[TEXT], sentences(3), []]
+    expected = list(map(embedder.embed, batches))  # its helper threads now exist
+    with multiprocessing.get_context(start).Pool(2) as pool:
+        results = pool.map_async(embedder.embed, batches).get(120)
+    for ours, theirs in zip(chain(*results), chain(*expected), strict=True):
+        assert ours.offsets == theirs.offsets
+        close(ours.vectors, theirs.vectors)

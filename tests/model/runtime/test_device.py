@@ -1,6 +1,7 @@
 import json
 import logging
 from pathlib import Path
+from types import SimpleNamespace
 
 import onnxruntime
 import pytest
@@ -32,10 +33,30 @@ def test_onnxruntimes_own_fall_back_is_caught(tiny, monkeypatch):
         Embedder.load(tiny, "cuda")
 
 
-def test_two_onnxruntime_wheels_are_named(tiny, monkeypatch):
-    monkeypatch.setattr(device, "_installed", lambda _: True)
-    with pytest.raises(DeviceError, match="both installed"):
+@pytest.fixture
+def driver_and_both_wheels(monkeypatch):
+    monkeypatch.setattr(device, "ctypes", SimpleNamespace(CDLL=lambda name: None))
+    monkeypatch.setattr(device, "_installed", lambda name: True)
+    monkeypatch.setattr(device.metadata, "version", lambda name: "1.32.0")
+
+
+@pytest.mark.usefixtures("driver_and_both_wheels")
+def test_under_a_cpu_onnxruntime_the_cpu_works_and_the_remedy_is_given(tiny, monkeypatch, caplog):
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: ["CPUExecutionProvider"])
+    remedy = "pip install --force-reinstall --no-deps onnxruntime-gpu==1.32.0"
+    with caplog.at_level(logging.INFO):
+        assert Embedder.load(tiny).embed_pooled(["배"]).any()
+    assert remedy in caplog.text
+    with pytest.raises(DeviceError, match=remedy):
         Embedder.load(tiny, "cuda")
+
+
+@pytest.mark.usefixtures("driver_and_both_wheels")
+def test_a_gpu_wheel_that_was_installed_last_is_used_and_prints_nothing(monkeypatch, capsys):
+    monkeypatch.setattr(onnxruntime, "get_available_providers", lambda: [device.CUDA_PROVIDER])
+    monkeypatch.setattr(onnxruntime, "preload_dlls", lambda: print("Failed to load libcublas"))
+    assert device.start_on("auto", lambda chosen: chosen) == "cuda"
+    assert capsys.readouterr().out == ""
 
 
 def test_every_recurrent_layer_runs_on_the_chosen_device(tiny, tmp_path, monkeypatch, request):

@@ -1,8 +1,11 @@
 import threading
 import weakref
-from concurrent.futures import ThreadPoolExecutor
+from concurrent.futures import CancelledError, ThreadPoolExecutor
+
+import pytest
 
 from koelmo.model.runtime import threads
+from koelmo.model.runtime.cancellation import cancelled_when, raise_if_cancelled
 from koelmo.model.runtime.threads import map_in_threads
 
 
@@ -32,3 +35,19 @@ def test_a_helper_that_never_got_its_turn_holds_nothing_of_the_work(monkeypatch)
         released.set()
     assert results == ["A", "B"]
     assert held is None
+
+
+@pytest.mark.parametrize("count", [2, 5])
+def test_a_cancellation_reaches_every_thread(count):
+    together = threading.Barrier(count, timeout=30)
+
+    def is_stopped(_):
+        together.wait()
+        try:
+            raise_if_cancelled()
+        except CancelledError:
+            return True
+        return False
+
+    with cancelled_when(lambda: True):
+        assert all(map_in_threads(is_stopped, range(count), count))

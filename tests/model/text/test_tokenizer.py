@@ -1,9 +1,12 @@
+import pickle
 import unicodedata
 
 import numpy as np
 import regex
 from hypothesis import given
 from hypothesis import strategies as st
+
+from koelmo.model.folder import ModelFolder
 
 INVISIBLE = regex.compile(r"[\s\p{Cc}\p{Default_Ignorable_Code_Point}]")
 ANY = st.characters(exclude_categories=["Cs"])
@@ -45,3 +48,8 @@ def test_unknown_tokens_do_not_share_a_vector(embedder):
 def test_long_words_that_differ_only_at_the_end_differ(embedder):
     one, other = embedder.embed(["가" * 19 + "나", "가" * 19 + "다"], unit="word")
     assert np.abs(one.vectors - other.vectors).max() > 1e-2
+
+
+def test_a_tokenizer_can_be_pickled(tiny):
+    tokenizer, text = ModelFolder(tiny).tokenizer(), "친구가 은행에서 똠뷁 상담을"
+    assert pickle.loads(pickle.dumps(tokenizer)).split(text) == tokenizer.split(text)

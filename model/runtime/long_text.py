@@ -1,0 +1,164 @@
+"""Runs a text of any length one window at a time, in bounded memory and with exact results.
+
+A token's vector needs both stacks, and they read in opposite directions. So the backward stack
+first runs over the whole text and records its state at the edge of each window. The forward stack
+then runs from the left, and each window's backward outputs are computed again from that state.
+This is the trade of gradient checkpointing: half as much recurrent work again, for memory that
+does not depend on the length. Backward outputs that fit in `spare_bytes` are kept instead.
+"""
+
+import mmap
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, islice
+
+import numpy as np
+
+from koelmo.model.arrays import Floats, Halves
+from koelmo.model.config import DIRECTIONS, Direction
+from koelmo.model.runtime.onnx_network import OnnxNetwork
+from koelmo.model.runtime.session import on_host
+from koelmo.model.runtime.threads import map_in_threads
+from koelmo.model.text.tokenizer import Tokens
+
+_MIN_SPARE_BYTES = 8 << 20
+
+States = dict[int, Floats]  # each recurrent layer's state, by layer number
+
+
+@dataclass
+class _Window:
+    """One window on its way through one stack."""
+
+    start: int
+    outputs: list[Floats]  # (time, 1, width) for layer 0 and for each layer that has run
+    initial_states: States
+
+
+class LongText:
+    def __init__(
+        self,
+        network: OnnxNetwork,
+        tokens: Tokens,
+        layers: Sequence[int],
+        directions: Sequence[Direction],
+        threads: int = 1,
+    ) -> None:
+        self._network, self._tokens, self._threads = network, tokens, threads
+        self._layers, self._directions = layers, directions
+        self._depth = min(max(layers), network.config.depth)
+        self._has_joint = max(layers) > self._depth
+        self._stacks = DIRECTIONS if self._has_joint else directions
+        self._stack_layers = {min(layer, self._depth) for layer in layers}
+        self._size = max(network.batch_tokens, network.joint_margin)
+        self._starts = range(0, len(tokens.spellings), self._size)
+
+    def windows(self, spare_bytes: int = 0) -> Iterator[list[Halves]]:
+        """From left to right, what `OnnxNetwork.run` returns for each window's tokens."""
+        runs = {
+            "forward": (self._needed(window) for window in self._run("forward", self._starts, {})),
+            "backward": self._backward_from_the_left(max(spare_bytes, _MIN_SPARE_BYTES)),
+        }
+        stacked = (
+            {
+                layer: {d: outputs[layer] for d, outputs in zip(self._stacks, pair, strict=True)}
+                for layer in self._stack_layers
+            }
+            for pair in zip(*(runs[direction] for direction in self._stacks), strict=True)
+        )
+        for window in self._with_joint_layer(stacked) if self._has_joint else stacked:
+            yield [{d: window[layer][d] for d in self._directions} for layer in self._layers]
+
+    def _backward_from_the_left(self, spare_bytes: int) -> Iterator[dict[int, Floats]]:
+        bytes_per_token = 4 * self._network.config.width * len(self._stack_layers)
+        kept: list[dict[int, Floats]] = []
+        states_at: dict[int, States] = {}
+        for window in self._run("backward", reversed(self._starts), {}):
+            if window.start * bytes_per_token < spare_bytes:
+                kept.append({k: _mapped_copy(y) for k, y in self._needed(window).items()})
+            else:
+                states_at[window.start] = {k: s.copy() for k, s in window.initial_states.items()}
+        for start in self._starts:
+            if kept:
+                yield kept.pop()
+            else:
+                yield self._needed(next(self._run("backward", [start], states_at.pop(start))))
+
+    def _run(
+        self, direction: Direction, starts: Iterable[int], states: States
+    ) -> Iterator[_Window]:
+        """Runs consecutive windows through one stack, and carries `states` from each to the next.
+
+        The layers form a pipeline: layer 1 starts on the next window while layer 2 has this one.
+        """
+
+        def run_next_layer(window: _Window) -> None:
+            layer, x = len(window.outputs), window.outputs[-1]
+            if layer in states:
+                window.initial_states[layer] = states[layer]
+            y, state = self._network.run_recurrent_layer(
+                direction,
+                layer,
+                x,
+                self._crossed_spaces(direction, window.start, len(x)),
+                np.array([len(x)], np.int32),
+                states.get(layer),
+            )
+            states[layer] = on_host(state)
+            window.outputs.append(on_host(y))
+
+        waiting = (_Window(start, [self._layer_0(start)], {}) for start in starts)
+        running: list[_Window] = []
+        while running := [*running, *islice(waiting, 1)]:
+            if self._depth:
+                map_in_threads(run_next_layer, running, self._threads)
+            if len(running[0].outputs) > self._depth:
+                yield running.pop(0)
+
+    def _with_joint_layer(
+        self, stacked: Iterator[dict[int, Halves]]
+    ) -> Iterator[dict[int, Halves]]:
+        """The joint layer also reads a margin of each neighbouring window."""
+        margin, depth = self._network.joint_margin, self._depth
+        before, window = None, next(stacked)
+        for start, after in zip(self._starts, chain(stacked, [None]), strict=True):
+            first, stop = max(start - margin, 0), start + self._size
+            encoded = self._network.encode([self._tokens.spellings[first : stop + margin]])
+            states = {
+                direction: np.concatenate(
+                    ([before[depth][direction][-margin:]] if before else [])
+                    + [window[depth][direction]]
+                    + ([after[depth][direction][:margin]] if after else [])
+                )
+                for direction in DIRECTIONS
+            }
+            wanted = range(start - first, min(stop - first, len(encoded.rows)))
+            joint = self._network.run_joint_layer(encoded, states, wanted)
+            yield window | {depth + 1: {d: on_host(half) for d, half in joint.items()}}
+            before, window = window, after or {}
+
+    def _needed(self, window: _Window) -> dict[int, Floats]:
+        return {layer: window.outputs[layer] for layer in self._stack_layers}
+
+    def _layer_0(self, start: int) -> Floats:
+        return self._network.encode([self._tokens.spellings[start : start + self._size]]).layer_0()
+
+    def _crossed_spaces(self, direction: Direction, start: int, count: int) -> Floats:
+        """(count, 1, 1). The backward stack crosses the space before the following token."""
+        first = start + (direction == "backward")
+        starts_word = self._tokens.starts_word[first : first + count]
+        crossed = np.zeros((count, 1, 1), np.float32)
+        crossed[: len(starts_word), 0, 0] = starts_word
+        if first == 0:  # no space comes before the text
+            crossed[0] = 0
+        return crossed
+
+
+def _mapped_copy(array: Floats) -> Floats:
+    """A copy whose memory goes back to the system when it is freed.
+
+    onnxruntime and malloc would both hold on to it, on top of the result that replaces it.
+    """
+    copy = np.frombuffer(mmap.mmap(-1, array.nbytes), np.float32).reshape(array.shape)
+    copy[:] = array
+    return copy
