@@ -17,7 +17,7 @@ SENTENCE = "그는 은행에서 번호표를 뽑고 배를 먹었다. "
 ACCEPTED, REFUSED = frozenset([200]), frozenset([400, 413, 422])
 BUSY = frozenset([429])
 
-# How each route takes a list of texts. The page's routes take one text.
+# How each route takes a list of texts. Two of the page's routes take only one.
 BODY_OF_ROUTE: dict[str, Callable[[list[str]], Any]] = {
     TOKENS: lambda texts: {"texts": texts, "encoding_format": "base64"},
     "/embed": lambda texts: {"inputs": texts},
@@ -27,6 +27,7 @@ BODY_OF_ROUTE: dict[str, Callable[[list[str]], Any]] = {
     "/similarity": lambda texts: {"inputs": {"source_sentence": "배", "sentences": texts}},
     "/predict": lambda texts: {"inputs": [[text] for text in texts]},
     **dict.fromkeys(TASK_ROUTES, lambda texts: {"texts": texts}),
+    "/page/find": lambda texts: {"word": "은행", "texts": texts},
     "/page/substitutes": lambda texts: {"text": " ".join(texts), "token": 0},
     "/page/gates": lambda texts: {"text": " ".join(texts), "layer": 1},
 }
@@ -110,6 +111,9 @@ def cases() -> Iterator[Case]:
         yield Case("a full batch, as users send it", route, ACCEPTED, lambda body=usual: body)
     yield from _token_vector_cases()
     yield from _concurrent_cases()
+    for word, text in (("쓰다", unseen_words(4000)), ("가", "가" * 4000)):
+        body = {"word": word, "texts": [text]}
+        yield Case(f"the most text, for {word}", "/page/find", ACCEPTED, lambda body=body: body)
     documents = {"inputs": split(unseen_words(1_200_000), 2048)}
     yield Case("the most tokens", "/embed", ACCEPTED, lambda: documents)
     cut = {"inputs": " " * (FULL // 2) + "a " * (FULL // 4), "truncate": True}
@@ -121,15 +125,15 @@ def _token_vector_cases() -> Iterator[Case]:
     half = base64 | {"dtype": "float16"}
     bodies = {
         "200,000 blank tokens": (REFUSED, {"tokens": [["a"] + [""] * 200_000]} | one_span),
-        "85,000 blank tokens": (ACCEPTED, {"tokens": [["a"] + [""] * 85_000]} | one_span),
-        "a span of a long text": (ACCEPTED, {"texts": ["배 " * 85_000]} | one_span),
+        "75,000 blank tokens": (ACCEPTED, {"tokens": [["a"] + [""] * 75_000]} | one_span),
+        "a span of a long text": (ACCEPTED, {"texts": ["배 " * 75_000]} | one_span),
         "the longest text's vectors": (ACCEPTED, {"texts": ["배 " * 100_000]} | base64),
         "every layer": (ACCEPTED, {"texts": ["배 " * 48_000], "layer": "all"} | base64),
         "every layer, by word": (
             ACCEPTED,
             {"texts": ["배 " * 48_000], "layer": "all", "unit": "word", "normalize": True} | base64,
         ),
-        "the most vectors": (ACCEPTED, {"texts": ["배 " * 180] * 2048} | half),
+        "the most vectors": (ACCEPTED, {"texts": ["배 " * 160] * 2048} | half),
         "the most spans": (ACCEPTED, {"texts": ["배"], "spans": [[[0, 1]] * 250_000]} | half),
         "a bad span after the most": (
             REFUSED,

@@ -78,7 +78,7 @@ def serve(
         _flag(
             "max-working-bytes",
             "Memory for the vectors and results of all requests in progress. A request waits for "
-            "its share. The default is 896 MiB, or more with a larger --max-reply-bytes.",
+            "its share. The default is 768 MiB, or more with a larger --max-reply-bytes.",
         ),
     ] = None,
     max_concurrent_requests: Annotated[

@@ -2,7 +2,7 @@
 
 import asyncio
 from collections.abc import AsyncIterator, Iterator
-from contextlib import asynccontextmanager, contextmanager
+from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
 from importlib.metadata import version
 from traceback import clear_frames
 from typing import Any
@@ -22,6 +22,7 @@ from koelmo.model.runtime.threads import usable_cpus
 from koelmo.service.http.backend import Backend
 from koelmo.service.http.errors import ErrorReply, RequestError
 from koelmo.service.http.middleware import CLIENT_LEFT, RequestMiddleware
+from koelmo.service.http.process.analyser import AnalyserProcess
 from koelmo.service.http.routes.openai import openai_routes
 from koelmo.service.http.routes.page import page_routes
 from koelmo.service.http.routes.predict import predict_routes
@@ -66,14 +67,17 @@ def create_backend(settings: Settings) -> Backend:
 
 
 def create_app(settings: Settings) -> FastAPI:
-    backend = create_backend(settings)
+    with ExitStack() as on_failure:
+        analyser = on_failure.enter_context(closing(AnalyserProcess()))
+        backend = create_backend(settings)
+        on_failure.pop_all()
 
     @asynccontextmanager
     async def lifespan(_: FastAPI) -> AsyncIterator[None]:
         yield
         # In a thread, so that the event loop can pass on the last requests' cancellations.
         await asyncio.to_thread(backend.batcher.close)
-        backend.senses.close()
+        analyser.close()
 
     app = FastAPI(
         title="koelmo",

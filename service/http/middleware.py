@@ -17,6 +17,7 @@ from koelmo.service.http.helper_threads import in_helper_thread
 from koelmo.service.http.limits.admission import Admission, Ticket
 from koelmo.service.http.limits.body import check_size, parsed_bytes, read_body
 from koelmo.service.http.metrics import Metrics
+from koelmo.service.http.process.malloc_tuning import return_free_memory
 from koelmo.service.http.routes.page import PAGE_PATHS
 from koelmo.service.http.settings import Settings
 
@@ -26,7 +27,8 @@ CLIENT_LEFT = 499
 _OPEN_PATHS = {*PAGE_PATHS, "/health", "/ping", "/metrics", "/docs", "/openapi.json"}
 _TINY_BODY_BYTES = 2**10  # too short to hold anything costly
 _LARGE_BODY_BYTES = 2**16
-_SECONDS_BETWEEN_LARGE_BODIES = 0.01
+_LARGE_REQUEST_BYTES = 2**26
+_PAUSE_SECONDS_PER_PARSED_BYTE = 0.03 / 100e6
 
 
 class RequestMiddleware:
@@ -77,13 +79,19 @@ class RequestMiddleware:
         check_size(int(headers.get(b"content-length", 0)), self._limits)
         # Every route takes JSON, and `curl -d` calls it a form.
         scope["headers"] = list((headers | {b"content-type": b"application/json"}).items())
-        with self._admission.admitted() as scope["ticket"]:
-            unread = [{"type": "http.request", "body": await self._body(scope["ticket"], receive)}]
+        with self._admission.admitted() as ticket:
+            scope["ticket"] = ticket
+            unread = [{"type": "http.request", "body": await self._body(ticket, receive)}]
 
             async def replay() -> Message:
                 return unread.pop() if unread else await receive()
 
-            await self._app(scope, replay, send)
+            try:
+                await self._app(scope, replay, send)
+            finally:
+                # The memory must really be free before the next large request is let in.
+                if ticket.body_bytes + ticket.working_bytes > _LARGE_REQUEST_BYTES:
+                    await in_helper_thread(return_free_memory)
 
     async def _body(self, ticket: Ticket, receive: Receive) -> bytes:
         def on_size(size: int) -> None:
@@ -97,7 +105,7 @@ class RequestMiddleware:
             async with self._large_body_turn:
                 size = await in_helper_thread(lambda: parsed_bytes(body, self._limits))
                 self._admission.hold_body(ticket, size)
-                await asyncio.sleep(_SECONDS_BETWEEN_LARGE_BODIES * min(size / 2**24, 3))
+                await asyncio.sleep(size * _PAUSE_SECONDS_PER_PARSED_BYTE)
         elif len(body) > _TINY_BODY_BYTES:
             self._admission.hold_body(ticket, parsed_bytes(body, self._limits))
         return body

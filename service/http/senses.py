@@ -5,7 +5,6 @@ import threading
 from concurrent.futures import Future, ThreadPoolExecutor
 from typing import TYPE_CHECKING
 
-from koelmo.service.http.process.analyser import AnalyserProcess
 from koelmo.service.http.settings import Settings
 
 if TYPE_CHECKING:
@@ -14,7 +13,7 @@ if TYPE_CHECKING:
 
 class LazySenseTagger:
     def __init__(self, settings: Settings) -> None:
-        self._settings, self._analyser = settings, AnalyserProcess()
+        self._settings = settings
         self._loader = ThreadPoolExecutor(1, "koelmo-senses")
         self._lock = threading.Lock()
         self._running: Future[SenseTagger] | None = None
@@ -37,9 +36,6 @@ class LazySenseTagger:
                 )
             return self._running
 
-    def close(self) -> None:
-        self._analyser.close()
-
     def _load_once(self) -> "SenseTagger":
         self._loaded = self._loaded or self._load()
         return self._loaded
@@ -48,7 +44,6 @@ class LazySenseTagger:
         """Reads the table and the glossary. Kiwi and the model are not started yet."""
         from koelmo.downstream import SenseTagger
 
-        self._analyser.take_over_analysis()
         settings = self._settings
         return SenseTagger.load(
             settings.sense_table, glossary=settings.glossary, device=settings.device, threads=1

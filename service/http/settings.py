@@ -26,7 +26,7 @@ class Limits(BaseModel):
     @property
     def working_bytes(self) -> int:
         """`max_working_bytes`. Its default grows with a raised `max_reply_bytes`."""
-        return self.max_working_bytes or max(self.max_reply_bytes, 512 * MIB) * 7 // 4
+        return self.max_working_bytes or max(self.max_reply_bytes, 512 * MIB) * 3 // 2
 
 
 class Settings(BaseModel):

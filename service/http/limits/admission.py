@@ -27,7 +27,7 @@ class Admission:
 
     def __init__(self, limits: Limits, metrics: Metrics) -> None:
         self._limits, self._metrics = limits, metrics
-        self._max_body_bytes = 16 * max(limits.max_body_bytes, 16 * MIB)
+        self._max_body_bytes = 12 * max(limits.max_body_bytes, 16 * MIB)  # once parsed
         self._requests, self._total = 0, Ticket()
         self._waiting: list[tuple[Ticket, int, asyncio.Future[None]]] = []
 

@@ -2,11 +2,13 @@
 
 from dataclasses import dataclass
 
+from koelmo.downstream.task import Task
 from koelmo.model import Embedder
 from koelmo.service.http.errors import RequestError, limit_error
 from koelmo.service.http.settings import Limits
 
 BYTES_PER_TOKEN_OBJECT = 400  # its string, its offsets and their places in lists
+_TASK_WINDOW_TOKENS = 25_000  # tasks read a longer text in parts that take less than this
 _MAX_CHARACTERS_PER_TASK_TOKEN = 4  # ordinary Korean has about two
 
 
@@ -24,9 +26,7 @@ def network_bytes(embedder: Embedder, sizes: list[int]) -> int:
 
 def vector_bytes(embedder: Embedder, numbers: int, sizes: list[int], vectors: int) -> int:
     """The memory to compute and hold `vectors` vectors of `numbers` numbers each."""
-    # The longest text's token vectors exist beside the results before they become part of them.
-    held = vectors + max(sizes, default=0)
-    return 4 * numbers * held + BYTES_PER_TOKEN_OBJECT * vectors + network_bytes(embedder, sizes)
+    return vectors * (4 * numbers + BYTES_PER_TOKEN_OBJECT) + network_bytes(embedder, sizes)
 
 
 def max_task_characters(limits: Limits) -> int:
@@ -45,9 +45,11 @@ def task_sizes(field: str, texts: list[str], tokens: list[int], limits: Limits) 
     ]
 
 
-def task_bytes(embedder: Embedder, sizes: list[int]) -> int:
-    """A task may hold every layer of its longest text."""
-    return max(sizes, default=0) * 4 * embedder.dim * embedder.layers
+def task_bytes(embedder: Embedder, task: Task, sizes: list[int]) -> int:
+    """The results as JSON, the longest text's as objects too, and every layer of one window."""
+    longest = max(sizes, default=0)
+    results = sum(map(task.result_bytes, sizes)) + 3 * task.result_bytes(longest)
+    return results + min(longest, _TASK_WINDOW_TOKENS) * 4 * embedder.dim * embedder.layers
 
 
 def check_cost(field: str, cost: Cost, limits: Limits) -> None:

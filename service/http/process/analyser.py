@@ -11,31 +11,25 @@ import threading
 from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from typing import TYPE_CHECKING
 
+from koelmo.downstream.senses.analyser import Morpheme, UserWords, analyse, delegate_analysis
 from koelmo.service.http.process.parent import when_parent_ends
-
-if TYPE_CHECKING:
-    from koelmo.downstream.senses.analyser import Morpheme, UserWords
 
 
 class AnalyserProcess:
+    """Until it is closed, it does all of this process's analysis. The child starts on first use."""
+
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._pool: ProcessPoolExecutor | None = None
-
-    def take_over_analysis(self) -> None:
-        from koelmo.downstream.senses.analyser import delegate_analysis
-
         delegate_analysis(self._analyse)
 
     def close(self) -> None:
+        delegate_analysis(None)
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def _analyse(self, texts: Sequence[str], user_words: "UserWords") -> "list[list[Morpheme]]":
-        from koelmo.downstream.senses.analyser import analyse
-
+    def _analyse(self, texts: Sequence[str], user_words: UserWords) -> list[list[Morpheme]]:
         pool = self._working_pool()
         try:
             return pool.submit(analyse, texts, user_words).result()

@@ -44,9 +44,8 @@ async def admit_for_task(
 ) -> tuple[Counted, Cost]:
     def cost_of(tokens: list[int]) -> Cost:
         sizes = task_sizes(field, texts, tokens, backend.limits)
-        results = sum(map(task.result_bytes, sizes))
-        working_bytes = results + task_bytes(backend.embedder, sizes)
-        return Cost(sizes, results + extra_reply_bytes, working_bytes)
+        reply_bytes = sum(map(task.result_bytes, sizes)) + extra_reply_bytes
+        return Cost(sizes, reply_bytes, task_bytes(backend.embedder, task, sizes))
 
     if keep:
         most = max_task_characters(backend.limits)

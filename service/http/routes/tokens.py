@@ -82,7 +82,9 @@ def _cost(
         sent = sum(tokens)
     bytes_per_vector = numbers * replies.bytes_per_number(body.encoding_format, body.dtype)
     reply_bytes = sent * (bytes_per_vector + replies.BYTES_PER_JSON_TOKEN)
-    return Cost(sizes, reply_bytes, vector_bytes(embedder, numbers, computed, sent))
+    # Spans are cut from all of a text's vectors, one text at a time.
+    held = sent if body.spans is None else sent + max(computed, default=0)
+    return Cost(sizes, reply_bytes, vector_bytes(embedder, numbers, computed, held))
 
 
 def _result(embedding: Embedding, body: TokenEmbeddingsRequest) -> Iterator[bytes]:
