@@ -14,6 +14,7 @@ from koelmo.cli.commands import (
     compare,
     embed,
     evaluate,
+    find,
     generate,
     senses,
     serve,
@@ -40,6 +41,7 @@ app = typer.Typer(
     context_settings={"help_option_names": ["-h", "--help"]},
 )
 for command in (
+    find.find,
     serve.serve,
     embed.embed,
     compare.compare,
@@ -50,9 +52,9 @@ for command in (
     evaluate.evaluate,
 ):
     app.command()(command)
+app.add_typer(senses.senses, name="senses")
 app.add_typer(classify.classify, name="classify")
 app.add_typer(tag.tag, name="tag")
-app.add_typer(senses.senses, name="senses")
 
 
 def _print_version(wanted: bool) -> None:
