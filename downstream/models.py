@@ -42,10 +42,13 @@ def embedder_for(model: ModelFolder, device: DeviceChoice, threads: int | None =
 def in_chunks(
     texts: Sequence[str], characters: int = _CHARACTERS_PER_CHUNK
 ) -> Iterator[Sequence[str]]:
-    """Runs of texts. By default, short enough that all their token vectors fit in memory."""
+    """Runs of texts. By default, short enough that all their token vectors fit in memory.
+
+    A long text ends its run. Several of those, each on its own thread, would fragment the heap.
+    """
     start = size = 0
     for index, text in enumerate(texts, 1):
         size += max(len(text), _MIN_CHARACTERS_PER_TEXT)
-        if size >= characters or index == len(texts):
+        if size >= characters or len(text) >= characters // 4 or index == len(texts):
             yield texts[start:index]
             start, size = index, 0

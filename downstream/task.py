@@ -1,6 +1,6 @@
-"""The one interface of every task: texts in, one result for each out.
+"""The one interface of every task: it takes texts, and returns one result per text.
 
-The command line, the server and the batch job know a task by this alone.
+The server and the batch job use only this, so they need no branch per kind of task.
 """
 
 import os
@@ -47,7 +47,7 @@ class Task(ABC):
 
     @abstractmethod
     def results(self, texts: Iterable[str], *, min_confidence: float = 0.0) -> list[Result]:
-        """One result for each text, blank ones too. What is less sure than asked has no label."""
+        """One result per text, blank ones too. Nothing below `min_confidence` gets a label."""
 
     @abstractmethod
     def labels_in(self, result: Result) -> set[str]:

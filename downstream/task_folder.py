@@ -31,11 +31,7 @@ def check_writable(folder: Folder, *, overwrite: bool) -> None:
     """Commands call this before they fit, so that a refusal wastes no work."""
     refuse_url(folder)
     out = Path(folder).expanduser()
-    nearest = next(path for path in (out, *out.absolute().parents) if path.exists())
-    if not nearest.is_dir():
-        raise TaskError(f"{out} cannot hold a task: {nearest} is a file. Name a folder.")
-    if not os.access(nearest, os.W_OK):
-        raise TaskError(f"{out} cannot hold a task: {nearest} is read-only")
+    check_can_create(out)
     if _holds_task(out):
         if not overwrite:
             raise TaskError(
@@ -43,6 +39,14 @@ def check_writable(folder: Folder, *, overwrite: bool) -> None:
             )
     elif out.is_dir() and any(_is_users_file(path.name) for path in out.iterdir()):
         raise TaskError(f"{out} holds other files. Name an empty or new folder.")
+
+
+def check_can_create(folder: Path) -> None:
+    nearest = next(path for path in (folder, *folder.absolute().parents) if path.exists())
+    if not nearest.is_dir():
+        raise TaskError(f"nothing can be written in {folder}: {nearest} is a file")
+    if not os.access(nearest, os.W_OK):
+        raise TaskError(f"nothing can be written in {folder}: {nearest} is read-only")
 
 
 def replace_files(folder: Path, files: Mapping[str, bytes]) -> None:

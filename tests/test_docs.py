@@ -1,13 +1,16 @@
 """Runs each page's examples in order, in a copy of `docs/examples`.
 
-Whatever an example prints must be shown in a `text` block directly below it.
+Whatever an example prints must be shown in a `text` block directly below it. A block that is
+one `koelmo serve` command starts that server, which the rest of its page then talks to.
 """
 
 import os
 import re
+import shlex
 import shutil
 import subprocess
 import sys
+from contextlib import ExitStack
 from pathlib import Path
 
 import pytest
@@ -20,10 +23,17 @@ PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 EXAMPLE = re.compile(
     r"(?<!-->\n)^```(sh|python)\n(.*?)^```\n(?:\n```text\n(.*?)^```)?", re.S | re.M
 )
+ADDRESS = "http://127.0.0.1:8000"
+
+
+@pytest.fixture
+def own_server():
+    with ExitStack() as servers:
+        yield lambda flags: str(servers.enter_context(served(*shlex.split(flags))).base_url)
 
 
 @pytest.fixture(scope="module")
-def address():
+def plain_server():
     with served() as client:
         yield str(client.base_url)
 
@@ -34,13 +44,19 @@ def address():
     [page for page in PAGES if EXAMPLE.search(page.read_text("utf-8"))],
     ids=lambda p: p.name,
 )
-def test_examples_run_and_print_what_is_shown(page, address, tmp_path, monkeypatch, capsys):
+def test_examples_run_and_print_what_is_shown(
+    page, own_server, request, tmp_path, monkeypatch, capsys
+):
     monkeypatch.chdir(shutil.copytree(ROOT / "docs/examples", tmp_path / "examples"))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
     elmo_files.write(Path.cwd())
-    names = {}
+    names, address = {}, None
     for language, code, shown in EXAMPLE.findall(page.read_text("utf-8")):
-        code = code.replace("http://127.0.0.1:8000", address)
+        if serving := re.fullmatch(r"koelmo serve (.*)\n", code):
+            address = own_server(serving[1])
+            continue
+        if ADDRESS in code:
+            code = code.replace(ADDRESS, address or request.getfixturevalue("plain_server"))
         if language == "python":
             exec(code, names)
             printed = capsys.readouterr().out

@@ -29,23 +29,20 @@ class Targets:
         """Takes a label per text, a collection of labels per text, or a matrix of 0 and 1."""
         columns = getattr(given, "columns", None)
         if getattr(given, "ndim", 1) == 2:
-            matrix = given.toarray() if hasattr(given, "toarray") else np.asarray(given)
-            if matrix.shape[1] > 1 and np.isin(matrix, (0, 1)).all():
-                _check_count(len(matrix), texts)
-                names = range(matrix.shape[1]) if columns is None else columns
-                labels = [_checked(name, f"column {n}'s name") for n, name in enumerate(names)]
-                return cls(labels, matrix.astype(bool), multi_label=True, given_as_matrix=True)
-            given = matrix[:, 0] if matrix.shape[1] == 1 else matrix
+            table = given.toarray() if hasattr(given, "toarray") else np.asarray(given)
+            given = table[:, 0] if table.shape[1] == 1 else table
         items = list(given)
-        _check_count(len(items), texts)
-        multi_label = any(isinstance(item, _COLLECTIONS) for item in items)
+        if len(items) != texts:
+            raise TaskError(f"there are {texts} texts and {len(items)} labels")
+        multi_label = bool(items) and all(isinstance(item, _COLLECTIONS) for item in items)
         rows = [
-            [
-                _checked(label, f"labels[{index}]")
-                for label in (item if isinstance(item, _COLLECTIONS) else [item])
-            ]
+            [_checked(label, f"labels[{index}]") for label in (item if multi_label else [item])]
             for index, item in enumerate(items)
         ]
+        if multi_label and _is_matrix(rows):
+            names = range(len(rows[0])) if columns is None else columns
+            labels = [_checked(name, f"column {n}'s name") for n, name in enumerate(names)]
+            return cls(labels, np.array(rows, bool), multi_label, given_as_matrix=True)
         labels = sorted({x for row in rows for x in row}, key=lambda x: (isinstance(x, str), x))
         places = {label: place for place, label in enumerate(labels)}
         indicators = np.zeros((texts, len(labels)), bool)
@@ -77,6 +74,7 @@ def _checked(label: object, name: str) -> Label:
     return label
 
 
-def _check_count(labels: int, texts: int) -> None:
-    if labels != texts:
-        raise TaskError(f"there are {texts} texts and {labels} labels")
+def _is_matrix(rows: list[list[Label]]) -> bool:
+    """Read as lists of labels, rows of 0 and 1 would lose which column each value is in."""
+    width = len(rows[0])
+    return width > 1 and all(len(row) == width and set(row) <= {0, 1} for row in rows)

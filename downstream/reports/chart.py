@@ -31,7 +31,7 @@ def chart(curve: LearningCurve) -> Element:
         svg.append(element("text", f"{tick}%", x=_LEFT - 8, y=y(tick) + 4, text_anchor="end"))
     for size in sizes:
         svg.append(element("text", f"{size:,}", x=x(size), y=_BOTTOM + 20, text_anchor="middle"))
-    caption = f"Examples fitted on, against {curve.measure}"
+    caption = f"Held-out {curve.measure}, by the number of examples fitted on"
     svg.append(element("text", caption, x=_WIDTH // 2, y=_HEIGHT - 6, text_anchor="middle"))
 
     for number, system in enumerate(curve.points[sizes[0]]):

@@ -114,8 +114,8 @@ def store():
     TextClassifier("model").fit(texts, labels).save("classifier")
     SenseLabeller("은행", "model").fit({"money": texts[::2], "nut": texts[1::2]}).save("senses")
     tagger = Tagger("model").fit(ROOT / "docs/examples/entities.bio")
-    for weights in tagger._network.state_dict().values():
-        weights.mul_(32).round_().div_(32)  # few distinct values compress well
+    for weights in tagger._head.weights.values():
+        weights[:] = (weights * 32).round() / 32  # few distinct values compress well
     tagger.save("tagger")
     Path("answers.json").write_text(json.dumps(answers()))
     store_objects()
