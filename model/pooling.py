@@ -26,14 +26,15 @@ def unit_means(windows: Iterable[Halves], token_counts: Ids) -> Iterator[Halves]
         count = int(np.searchsorted(ends, tokens_done + length, "right")) - units_done
         units = slice(units_done, units_done + count)
         firsts = np.append(0, ends[units] - tokens_done)
-        means = {}
+        means: Halves = {}
         for direction, half in halves.items():
             sums = np.add.reduceat(half, firsts[firsts < length], -2)
             if direction in unfinished_sums:
                 sums[..., 0, :] += unfinished_sums.pop(direction)
             if sums.shape[-2] > count:
                 unfinished_sums[direction] = sums[..., -1, :]
-            means[direction] = sums[..., :count, :] / token_counts[units, None].astype(np.float32)
+            means[direction] = sums[..., :count, :]
+            means[direction] /= token_counts[units, None].astype(np.float32)
         tokens_done, units_done = tokens_done + length, units.stop
         if count:
             yield means

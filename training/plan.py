@@ -6,9 +6,12 @@ from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
-from koelmo.model.folder import HEADS, ModelFolder
+from pydantic import ValidationError
+
+from koelmo.model.folder import CONFIG, HEADS, ModelFolder
+from koelmo.training.checksums import read_json
 from koelmo.training.data.sources import Source, find_sources
-from koelmo.training.errors import TrainingError
+from koelmo.training.errors import DamagedFileError, TrainingError
 from koelmo.training.export.model_card import inherited_notes
 from koelmo.training.loop.checkpoint import Checkpoint, History
 from koelmo.training.out_folder import PLAN, RUN
@@ -71,7 +74,7 @@ def _recipe_to_continue(request: Request) -> Recipe:
         raise TrainingError(
             f"{_flags(fixed)} cannot be set with --from, which keeps the model's own"
         )
-    history = History(**manifest.training)
+    history = _stored_history(manifest.training, request.start.path / CONFIG)
     # A trained model needs smaller steps, or it forgets more than it learns.
     factor = 1.0 if history.started_from else _CONTINUED_LEARNING_RATE_FACTOR
     changes = {"learning_rate": history.recipe.learning_rate * factor, "lines_per_file": None}
@@ -82,7 +85,7 @@ def resumed_plan(
     request: Request, state: Checkpoint | None, under_way: bool
 ) -> tuple[History, list[Source]]:
     plan = request.out / RUN / PLAN
-    history = state.history if state else History.model_validate_json(plan.read_bytes())
+    history = state.history if state else _stored_history(read_json(plan), plan)
     stored = history.recipe.model_dump()
     changed = [name for name, value in request.settings.items() if stored[name] != value]
     if request.preset and history.preset != request.preset:
@@ -115,6 +118,15 @@ def resumed_plan(
         )
     history.budget = request.budget or history.budget
     return history, sources
+
+
+def _stored_history(content: Mapping[str, Any], path: Path) -> History:
+    try:
+        return History.model_validate(content)
+    except ValidationError as error:
+        first = error.errors()[0]
+        reason = f"{'.'.join(map(str, first['loc']))}: {first['msg']}"
+        raise DamagedFileError(path, reason) from error
 
 
 def _sources(request: Request, recipe: Recipe) -> list[Source]:

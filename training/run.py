@@ -11,11 +11,12 @@ import filelock
 from koelmo.formats.atomic import write_atomically
 from koelmo.model.folder import TOKENIZER, Manifest
 from koelmo.model.text.tokenizer import Tokenizer
-from koelmo.training.data.corpus import Corpus, is_written, write_corpus
-from koelmo.training.data.morphology import write_tags
+from koelmo.training.checksums import write_json
+from koelmo.training.data.corpus import Corpus, check_corpus, is_written, write_corpus
+from koelmo.training.data.morphology import Tags, write_tags
 from koelmo.training.data.sources import Source, sample_lines
 from koelmo.training.data.vocabulary import learn_tokenizer
-from koelmo.training.errors import TrainingError
+from koelmo.training.errors import DamagedFileError, TrainingError
 from koelmo.training.export.exporter import export_checkpoint
 from koelmo.training.loop.checkpoint import Checkpoint
 from koelmo.training.loop.first_checkpoint import continued_start, fresh_start
@@ -34,6 +35,8 @@ from koelmo.training.plan import Request, new_plan, require_sources, resumed_pla
 from koelmo.training.recipe import Recipe
 
 logger = logging.getLogger(__name__)
+
+_START_AGAIN = "Restore it from a backup, or start again with --overwrite in place of --resume."
 
 
 def train(request: Request, hardware: Hardware) -> Manifest | None:
@@ -61,7 +64,8 @@ def _prepare(request: Request, held: ExitStack) -> None:
     resuming = request.resume and holds_run(request.out)
     state = None
     if (resuming or not request.overwrite) and (run / CHECKPOINT).exists():
-        state = Checkpoint.load(run / CHECKPOINT)
+        with _advising(_START_AGAIN):
+            state = Checkpoint.load(run / CHECKPOINT)
     # A run that stopped while reading its corpus, on a bad file for example, can start again.
     under_way = is_written(run / CORPUS) or bool(state and state.history.progress.steps)
     if not resuming:
@@ -71,7 +75,10 @@ def _prepare(request: Request, held: ExitStack) -> None:
                 "Pass --resume to continue it, or --overwrite to start again."
             )
         check_writable(request.out, overwrite=request.overwrite)
-    history, sources = resumed_plan(request, state, under_way) if resuming else new_plan(request)
+        history, sources = new_plan(request)
+    else:
+        with _advising(_START_AGAIN):
+            history, sources = resumed_plan(request, state, under_way)
 
     held.enter_context(_locked(request.out))
     if not resuming:
@@ -81,13 +88,13 @@ def _prepare(request: Request, held: ExitStack) -> None:
         state = continued_start(request.start, history) if request.start else None
         if state:
             state.save(run / CHECKPOINT)
-    write_atomically(run / PLAN, history.model_dump_json(indent=2).encode())
+    write_json(run / PLAN, history.model_dump(mode="json"))
 
     recipe = history.recipe
-    tokenizer = state.tokenizer if state else _tokenizer(run, sources, recipe)
-    if not is_written(run / CORPUS):
-        write_corpus(require_sources(sources), tokenizer, run / CORPUS)
-    corpus = Corpus(run / CORPUS, tokenizer)
+    with _advising(
+        f"Delete {run / CORPUS}, and resume with the same corpus files: it is then prepared again."
+    ):
+        corpus = _prepared_corpus(run, state, sources, recipe)
     logger.info("Corpus: %s tokens", f"{len(corpus.train.codes):,}")
     if len(corpus.train.codes) < recipe.batch_tokens:
         logger.warning(
@@ -95,10 +102,23 @@ def _prepare(request: Request, held: ExitStack) -> None:
             "To adapt a trained model to a small corpus, use --from.",
             f"{recipe.batch_tokens:,}",
         )
-    write_tags(corpus, recipe.tagged_tokens)
     if history.progress.steps:
         logger.info("Resuming at step %s", f"{history.progress.steps:,}")
     (state or fresh_start(corpus, history)).save(run / CHECKPOINT)
+
+
+def _prepared_corpus(
+    run: Path, state: Checkpoint | None, sources: list[Source], recipe: Recipe
+) -> Corpus:
+    tokenizer = state.tokenizer if state else _tokenizer(run, sources, recipe)
+    if is_written(run / CORPUS):
+        check_corpus(run / CORPUS, tokenizer)
+    else:
+        write_corpus(require_sources(sources), tokenizer, run / CORPUS)
+    corpus = Corpus(run / CORPUS, tokenizer)
+    write_tags(corpus, recipe.tagged_tokens)
+    Tags(corpus.folder)  # reading the file checks it
+    return corpus
 
 
 def _tokenizer(run: Path, sources: list[Source], recipe: Recipe) -> Tokenizer:
@@ -107,7 +127,19 @@ def _tokenizer(run: Path, sources: list[Source], recipe: Recipe) -> Tokenizer:
         lines = sample_lines(require_sources(sources), recipe.vocabulary_lines, recipe.seed)
         learnt = learn_tokenizer(lines, recipe.vocabulary, morphemes=recipe.morphemes)
         write_atomically(run / TOKENIZER, learnt.to_bytes())
-    return Tokenizer.from_bytes((run / TOKENIZER).read_bytes())
+    content = (run / TOKENIZER).read_bytes()
+    try:
+        return Tokenizer.from_bytes(content)
+    except Exception as error:  # tokenizers raises no narrower type
+        raise DamagedFileError(run / TOKENIZER, str(error)) from error
+
+
+@contextmanager
+def _advising(remedy: str) -> Iterator[None]:
+    try:
+        yield
+    except DamagedFileError as error:
+        raise TrainingError(f"{error} {remedy}") from error
 
 
 @contextmanager

@@ -9,6 +9,7 @@ from typer import Argument, Option
 
 from koelmo.cli import flags
 from koelmo.formats.text import read_lines
+from koelmo.formats.urls import refuse_url
 from koelmo.model.config import Cell
 from koelmo.model.folder import ModelFolder
 from koelmo.training.recipe import Budget, Preset, Recipe
@@ -87,6 +88,8 @@ def train(
     settings = {k: v for k, v in locals().items() if k in Recipe.model_fields and v is not None}
     Recipe(**settings)  # refuses a bad value before anything slow happens
     budget = None if epochs is minutes is None else Budget(epochs=epochs, minutes=minutes)
+    if start:
+        refuse_url(start)
     weights = dict(map(_parse_weight, weight or []))
 
     from koelmo.training import run

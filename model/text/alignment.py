@@ -32,7 +32,7 @@ class Alignment:
         """How many of the network's tokens each unit has. A blank given token has none."""
         tokens, start = self.tokens.offsets, itemgetter(0)
         firsts = [bisect_left(tokens, at, key=start) for at, _ in self.offsets]
-        return np.diff(np.array(firsts, np.int64), append=len(tokens))
+        return np.diff([*firsts, len(tokens)]).astype(np.int64)
 
     def averaged(self, vectors: Floats) -> Floats:
         """Averages (..., tokens, dim) into (..., units, dim). A unit with no token gets zeros."""

@@ -3,9 +3,9 @@
 `tokens.bin` holds one uint32 per token: its spelling's number, doubled, plus 1 if it starts a word.
 Spellings are numbered like the tokenizer's pieces, and unknown ones follow. `starts.bin` holds one
 int64 per sentence, and one for the end. Every hundredth sentence goes to a held-out pair of files.
+`index.json` is written last. It lists the corpus files' ranges, and the other files' checksums.
 """
 
-import json
 import os
 from array import array
 from collections.abc import Iterator, Sequence
@@ -18,10 +18,16 @@ import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from koelmo.formats.atomic import write_atomically
 from koelmo.model.text.tokenizer import EDGE_ID, MAX_SENTENCE_TOKENS, UNKNOWN_ID, Tokenizer
+from koelmo.training.checksums import check, file_checksum, json_checksum, read_json, write_json
 from koelmo.training.data.sources import Source
+from koelmo.training.errors import DamagedFileError, TrainingError
 
+FORMAT_VERSION = 2  # version 1 had no checksums, and no version field
+
+_INDEX = "index.json"
+_SPLITS = ("train", "held_out")
+_DATA_FILES = [f"{split}/{name}.bin" for split in _SPLITS for name in ("tokens", "starts")]
 _HELD_OUT_EVERY = 100
 _FIRST_HELD_OUT = 9
 _MAX_UNKNOWN_SPELLINGS = 50_000
@@ -56,7 +62,7 @@ class Part:
 
 class Corpus:
     def __init__(self, folder: Path, tokenizer: Tokenizer) -> None:
-        index = json.loads((folder / "index.json").read_bytes())
+        index = read_json(folder / _INDEX)
         self.folder, self.tokenizer = folder, tokenizer
         self.spellings: list[str] = tokenizer.pieces + index["unknown_spellings"]
         self.parts = [Part(**part) for part in index["parts"]]
@@ -65,7 +71,7 @@ class Corpus:
 
     def __reduce__(self) -> tuple[Any, ...]:
         """Another process maps the files again, instead of getting a copy of them."""
-        return _reopened, (self.folder, self.tokenizer.to_bytes())
+        return Corpus, (self.folder, self.tokenizer)
 
     def piece_ids(self, spelling_ids: NDArray[np.int64]) -> NDArray[np.int64]:
         return np.where(spelling_ids < len(self.tokenizer.pieces), spelling_ids, UNKNOWN_ID)
@@ -82,10 +88,6 @@ class Corpus:
         return counts
 
 
-def _reopened(folder: Path, tokenizer: bytes) -> Corpus:
-    return Corpus(folder, Tokenizer.from_bytes(tokenizer))
-
-
 def write_corpus(sources: Sequence[Source], tokenizer: Tokenizer, folder: Path) -> None:
     numbers = {piece: number for number, piece in enumerate(tokenizer.pieces)}
 
@@ -99,7 +101,7 @@ def write_corpus(sources: Sequence[Source], tokenizer: Tokenizer, folder: Path) 
         for source in sources:
             start = train.count
             for line in tqdm(source.lines(), source.path.name, unit=" lines", leave=False):
-                tokens = tokenizer.split(line)
+                tokens = tokenizer.split(line, offsets=False)
                 codes = [
                     2 * number_of(spelling) + first
                     for spelling, first in zip(tokens.spellings, tokens.starts_word, strict=True)
@@ -109,12 +111,39 @@ def write_corpus(sources: Sequence[Source], tokenizer: Tokenizer, folder: Path) 
                     (held_out if hold else train).add(codes[at : at + MAX_SENTENCE_TOKENS])
             parts.append(vars(Part(source.path.name, source.weight, start, train.count)))
 
-    index = {"parts": parts, "unknown_spellings": list(numbers)[len(tokenizer.pieces) :]}
-    write_atomically(folder / "index.json", json.dumps(index).encode())
+    index = {
+        "format_version": FORMAT_VERSION,
+        "parts": parts,
+        "unknown_spellings": list(numbers)[len(tokenizer.pieces) :],
+        "pieces_sha256": json_checksum(tokenizer.pieces),
+        "files_sha256": {name: file_checksum(folder / name) for name in _DATA_FILES},
+    }
+    write_json(folder / _INDEX, index)
+
+
+def check_corpus(folder: Path, tokenizer: Tokenizer) -> None:
+    """Checks a corpus that an earlier run wrote, before training continues on it."""
+    index = read_json(folder / _INDEX)
+    if (version := index.get("format_version", 1)) > FORMAT_VERSION:
+        raise TrainingError(f"{folder} has format version {version}. Upgrade koelmo.")
+    for name in _DATA_FILES:
+        if not (folder / name).is_file():
+            raise DamagedFileError(folder, f"{name} is missing")
+    if version > 1:
+        for name in _DATA_FILES:
+            check(folder / name, index["files_sha256"][name], file_checksum(folder / name))
+        if index["pieces_sha256"] != json_checksum(tokenizer.pieces):
+            raise DamagedFileError(folder, "it was prepared with another tokenizer")
+        return
+    for split in _SPLITS:  # with no checksums, at least the two files must agree
+        starts = np.fromfile(folder / split / "starts.bin", np.int64)
+        tokens = (folder / split / "tokens.bin").stat().st_size / np.uint32().nbytes
+        if starts[-1:].tolist() != [tokens] or (np.diff(starts) <= 0).any():
+            raise DamagedFileError(folder / split, "its sentences and its tokens do not agree")
 
 
 def is_written(folder: Path) -> bool:
-    return (folder / "index.json").exists()
+    return (folder / _INDEX).exists()
 
 
 class _SentenceWriter:

@@ -10,13 +10,12 @@ from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
-import safetensors.numpy
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from koelmo.formats.atomic import write_atomically
 from koelmo.model.network.heads import NO_TAG, TAG_IDS, TAGS_PER_TOKEN
 from koelmo.model.runtime.threads import usable_cpus
+from koelmo.training.checksums import read_arrays, write_arrays
 from koelmo.training.data.corpus import Corpus
 from koelmo.training.data.vocabulary import is_korean
 
@@ -27,7 +26,7 @@ Morpheme = tuple[int, str]  # where it starts in the sentence, and its tag
 
 class Tags:
     def __init__(self, folder: Path) -> None:
-        stored = safetensors.numpy.load_file(folder / _FILE)
+        stored, _ = read_arrays(folder / _FILE)
         self._starts = dict(zip(stored["sentences"].tolist(), stored["starts"], strict=False))
         self._tags = stored["tags"]
 
@@ -55,7 +54,7 @@ def write_tags(corpus: Corpus, tokens: int) -> None:
             "starts": np.cumsum([0, *map(len, tags)]),
             "tags": np.concatenate([np.zeros((0, TAGS_PER_TOKEN), np.uint8), *tags]),
         }
-        write_atomically(corpus.folder / _FILE, safetensors.numpy.save(stored))
+        write_arrays(corpus.folder / _FILE, stored, {})
 
 
 def token_tags(written: Sequence[str], morphemes: Sequence[Morpheme]) -> NDArray[np.uint8]:

@@ -1,24 +1,22 @@
-"""A run's whole state in one safetensors file: no pickle, and enough to export from."""
+"""A run's whole state in one safetensors file with a checksum. It is enough to export from."""
 
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, Self
 
-import safetensors
-import safetensors.torch
 import torch
 from pydantic import BaseModel
 from torch import Tensor
 
-from koelmo.formats.atomic import write_atomically
 from koelmo.model.config import VERSION_1_SETTINGS, NetworkConfig
 from koelmo.model.network.bilm import BiLM
 from koelmo.model.network.heads import Heads
 from koelmo.model.text.tokenizer import Tokenizer
+from koelmo.training.checksums import CHECKSUM, read_arrays, write_arrays
 from koelmo.training.data.sampling import Position
 from koelmo.training.data.sources import SourceRecord
-from koelmo.training.errors import TrainingError
+from koelmo.training.errors import DamagedFileError, TrainingError
 from koelmo.training.recipe import Budget, Recipe
 
 FORMAT_VERSION = 2
@@ -75,18 +73,24 @@ class Checkpoint:
             "network": self.network.config.model_dump(),
             "history": self.history.model_dump(mode="json"),
         }
-        # Copied, because cuDNN keeps a cell's weights in one buffer and safetensors refuses that.
-        tensors = {name: value.to("cpu", copy=True) for name, value in tensors.items()}
-        write_atomically(path, safetensors.torch.save(tensors, {"koelmo": json.dumps(metadata)}))
+        arrays = {name: value.cpu().numpy() for name, value in tensors.items()}
+        write_arrays(path, arrays, {"koelmo": json.dumps(metadata)})
 
     @classmethod
     def load(cls, path: Path) -> Self:
         metadata, tensors = _read(path)
+        try:
+            return cls._from_stored(metadata, tensors)
+        except Exception as error:  # version 1 has no checksum, and tokenizers raises `Exception`
+            raise DamagedFileError(path, str(error).partition("\n")[0]) from error
 
+    @classmethod
+    def _from_stored(cls, metadata: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
         def with_prefix(prefix: str) -> dict[str, Tensor]:
             return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
 
-        config = NetworkConfig.model_validate(metadata["network"])
+        settings = VERSION_1_SETTINGS if metadata["format_version"] == 1 else {}
+        config = NetworkConfig.model_validate(metadata["network"] | settings)
         tokenizer = Tokenizer.from_bytes(tensors["tokenizer"].numpy().tobytes())
         loaded = cls(tokenizer, BiLM(config), Heads(config), History(**metadata["history"]))
         loaded.network.load_state_dict(with_prefix("network."))
@@ -98,17 +102,17 @@ class Checkpoint:
 
 
 def _read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
+    arrays, stored = read_arrays(path)
     try:
-        with safetensors.safe_open(path, "pt") as file:
-            metadata = json.loads(file.metadata()["koelmo"])
-            tensors = {name: file.get_tensor(name) for name in file.keys()}  # noqa: SIM118
-    except (OSError, safetensors.SafetensorError, KeyError, TypeError, ValueError) as error:
-        raise TrainingError(f"{path} is not a whole koelmo checkpoint ({error})") from error
-    if metadata["format_version"] not in range(1, FORMAT_VERSION + 1):
+        metadata = json.loads(stored["koelmo"])
+        version = metadata["format_version"]
+    except (KeyError, TypeError, ValueError) as error:
+        raise TrainingError(f"{path} is not a koelmo checkpoint") from error
+    if version not in range(1, FORMAT_VERSION + 1):
         raise TrainingError(
-            f"{path} has format version {metadata['format_version']}, and this koelmo reads up to "
-            f"version {FORMAT_VERSION}. Upgrade koelmo."
+            f"{path} has format version {version}, and this koelmo reads up to version "
+            f"{FORMAT_VERSION}. Upgrade koelmo."
         )
-    if metadata["format_version"] == 1:
-        metadata["network"] |= VERSION_1_SETTINGS
-    return metadata, tensors
+    if version > 1 and CHECKSUM not in stored:
+        raise DamagedFileError(path, "its checksum is missing")
+    return metadata, {name: torch.from_numpy(array) for name, array in arrays.items()}

@@ -12,7 +12,9 @@ from torch import distributed, nn
 
 from koelmo.training.errors import TrainingError
 
-_LONGEST_PREPARATION = timedelta(days=2)
+# The longest wait for another process during training. It covers rank 0 saving a checkpoint.
+STEP_TIMEOUT = timedelta(minutes=5)
+_PREPARATION_TIMEOUT = timedelta(days=2)
 
 
 @dataclass(frozen=True)
@@ -38,22 +40,27 @@ class ProcessGroup:
             yield
             return
         backend = "cpu:gloo,cuda:nccl" if device.type == "cuda" else "gloo"
-        distributed.init_process_group(backend, timeout=_LONGEST_PREPARATION)
+        distributed.init_process_group(backend, timeout=STEP_TIMEOUT)
         try:
             yield
         finally:
             distributed.destroy_process_group()
 
     def on_rank_zero(self, work: Callable[[], object]) -> None:
-        """Rank 0 does the work while the others wait. If it fails, they all stop."""
-        failed = 1.0
+        """Rank 0 does the work, perhaps for hours, while the rest wait. If it fails, all stop."""
+        if self.size == 1:
+            work()
+            return
+        # A timeout belongs to a group, so this one wait gets a group of its own.
+        patient = distributed.new_group(backend="gloo", timeout=_PREPARATION_TIMEOUT)
+        failed = torch.ones(1)
         try:
             if self.is_rank_zero:
                 work()
-            failed = 0.0
+            failed.zero_()
         finally:
-            [failures] = self.all_reduce_sum(failed)
-        if failures:
+            distributed.broadcast(failed, src=0, group=patient)
+        if failed:
             raise TrainingError("the process of rank 0 failed. Its own message has the cause.")
 
     def all_reduce_sum(self, *numbers: float) -> list[float]:

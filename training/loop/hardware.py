@@ -17,12 +17,13 @@ logger = logging.getLogger(__name__)
 Precision = Literal["auto", "float32", "mixed"]
 
 _MAX_LOADER_WORKERS = 4
+_FIRST_WITH_TENSOR_CORES = (7, 0)  # a CUDA compute capability; older GPUs gain little from float16
 
 
 @dataclass(frozen=True)
 class Hardware:
     device: torch.device
-    mixed: bool = False
+    autocast_dtype: torch.dtype | None = None  # None trains in float32
     scales_loss: bool = False
     loader_workers: int = 0
     processes: ProcessGroup = field(default_factory=ProcessGroup)
@@ -31,27 +32,28 @@ class Hardware:
     def choose(cls, device: str, precision: Precision, threads: int | None) -> Self:
         if device == "cuda" and not torch.cuda.is_available():
             raise TrainingError("--device cuda: this torch finds no CUDA device")
-        cuda, processes = (
-            device != "cpu" and torch.cuda.is_available(),
-            ProcessGroup.from_environment(),
-        )
+        cuda = device != "cpu" and torch.cuda.is_available()
+        processes = ProcessGroup.from_environment()
         torch.set_num_threads(threads or min(usable_cpus(), torch.get_num_threads()))
         if cuda:
             torch.cuda.set_device(processes.local_rank)
-        mixed = _has_fast_bfloat16(cuda) if precision == "auto" else precision == "mixed"
+        dtype = _autocast_dtype(precision, cuda)
         if processes.is_rank_zero:
             logger.info(
                 "Training on %s in %s%s",
                 "CUDA" if cuda else f"{torch.get_num_threads()} CPU thread(s)",
-                "mixed precision" if mixed else "float32",
+                f"mixed precision ({str(dtype).removeprefix('torch.')})" if dtype else "float32",
                 f", in each of {processes.size} processes" if processes.size > 1 else "",
             )
         if not cuda:
-            return cls(torch.device("cpu"), mixed, processes=processes)
-        # Autocast runs cuDNN's cells in float16 whatever it is told, so the loss is scaled.
-        loader_workers = min(_MAX_LOADER_WORKERS, usable_cpus())
+            return cls(torch.device("cpu"), dtype, processes=processes)
         return cls(
-            torch.device("cuda", processes.local_rank), mixed, mixed, loader_workers, processes
+            torch.device("cuda", processes.local_rank),
+            dtype,
+            # With bfloat16 too, since autocast always runs cuDNN's recurrent cells in float16.
+            scales_loss=dtype is not None,
+            loader_workers=min(_MAX_LOADER_WORKERS, usable_cpus()),
+            processes=processes,
         )
 
     @contextmanager
@@ -64,13 +66,19 @@ class Hardware:
             torch.set_flush_denormal(False)
 
     def autocast(self) -> torch.autocast:
-        return torch.autocast(self.device.type, torch.bfloat16, enabled=self.mixed)
+        dtype = self.autocast_dtype
+        return torch.autocast(self.device.type, dtype, enabled=dtype is not None)
 
     def scaler(self) -> torch.amp.GradScaler:
         return torch.amp.GradScaler(self.device.type, init_scale=1024, enabled=self.scales_loss)
 
 
-def _has_fast_bfloat16(cuda: bool) -> bool:
-    if cuda:
-        return bool(torch.cuda.is_bf16_supported(including_emulation=False))
-    return bool(torch.cpu._is_avx512_bf16_supported())
+def _autocast_dtype(precision: Precision, cuda: bool) -> torch.dtype | None:
+    if not cuda:
+        dtype, is_fast = torch.bfloat16, torch.cpu._is_avx512_bf16_supported()
+    elif torch.cuda.is_bf16_supported(including_emulation=False):
+        dtype, is_fast = torch.bfloat16, True
+    else:  # a T4 or a V100, for example
+        dtype = torch.float16
+        is_fast = torch.cuda.get_device_capability() >= _FIRST_WITH_TENSOR_CORES
+    return dtype if precision == "mixed" or (precision == "auto" and is_fast) else None

@@ -1,3 +1,5 @@
+import os
+import re
 import subprocess
 import sys
 from dataclasses import replace
@@ -37,7 +39,7 @@ def test_two_processes_share_an_epoch_and_resume(continuing, tmp_path):
     command = list(map(str, [*torchrun, *continuing, "--out", out := tmp_path / "processes"]))
 
     printed = subprocess.check_output([*command, "--epochs", "1"], text=True)
-    assert printed.count("Wrote") == 1
+    assert re.fullmatch(r"Wrote \S+ to \S+\n", printed)
     alone, processes = progress(tmp_path / "alone"), progress(out)
     assert processes.steps == -(-alone.steps // 2)
     assert processes.tokens == pytest.approx(alone.tokens, abs=600)
@@ -48,3 +50,42 @@ def test_two_processes_share_an_epoch_and_resume(continuing, tmp_path):
     failed = subprocess.run(command, capture_output=True, text=True)
     assert failed.returncode
     assert "already holds a run" in failed.stderr
+
+
+HANGING_RANK = """
+import time
+from datetime import timedelta
+import torch
+from koelmo.training.loop import distributed
+
+processes = distributed.ProcessGroup.from_environment()
+with processes.initialized(torch.device("cpu")):
+    processes.all_reduce_sum(1)
+    world = torch.distributed.group.WORLD._get_backend(torch.device("cpu"))
+    assert world.options._timeout == distributed.STEP_TIMEOUT <= timedelta(minutes=10)
+    model = processes.data_parallel(torch.nn.Linear(1, 1))
+    world._set_default_timeout(timedelta(seconds=1))  # only now, since starting may be slow
+    processes.on_rank_zero(lambda: time.sleep(3))
+    print("prepared", flush=True)
+    if processes.is_rank_zero:
+        time.sleep(600)
+    model(torch.ones(1)).backward()
+"""
+
+
+@pytest.mark.slow
+def test_long_preparation_is_awaited_and_a_hung_rank_is_not():
+    shared = {"WORLD_SIZE": "2", "LOCAL_RANK": "0", "TORCHELASTIC_RUN_ID": "test"}
+    shared |= {"MASTER_ADDR": "127.0.0.1", "MASTER_PORT": str(free_port())}
+    command = [sys.executable, "-c", HANGING_RANK]
+    with subprocess.Popen(command, env=os.environ | shared | {"RANK": "0"}) as hung:
+        try:
+            environment = os.environ | shared | {"RANK": "1"}
+            waiting = subprocess.run(
+                command, env=environment, capture_output=True, text=True, timeout=120
+            )
+        finally:
+            hung.kill()
+    assert waiting.stdout == "prepared\n", waiting.stderr
+    assert waiting.returncode
+    assert "Timed out" in waiting.stderr
