@@ -63,6 +63,7 @@ def _json_lines(path: Path, count: int) -> StoredRows:
 
 
 def _parquet_rows(plan: Plan, columns: list[str]) -> StoredRows:
+    tables: Iterator[pa.Table]
     if plan.request.cluster:
         tables = (pq.read_table(part, columns=columns) for part in sorted(plan.folder.rglob(PARTS)))
     else:

@@ -52,6 +52,31 @@ def test_min_confidence_and_only(tasks, printed, new, tmp_path):
     assert report == [f"Wrote 1 of 3 rows to {out}"]
 
 
+def test_several_labels_per_text_are_a_list(tiny, new, tmp_path):
+    rows = [f"{text},{label}|은행" for text, label in zip(*labelled(30), strict=True)]
+    table = write_lines(tmp_path / "a.csv", ["text,label", *rows, "배가 고프다,", "눈이 온다,"])
+    flags = ["--label-separator", "|", "--folds", 0, "--model", tiny]
+    koelmo("classify", "fit", table, "--out", task := tmp_path / "task", *flags)
+    for output in (tmp_path / "out.parquet", tmp_path / "out.csv"):
+        koelmo("classify", "predict", task, new, output, "--only", "nut")
+    [stored], [cells] = rows_of(tmp_path / "out.parquet"), rows_of(tmp_path / "out.csv")
+    assert (stored["row"], set(stored["labels"])) == (2, {"nut", "은행"})
+    assert json.loads(cells["labels"]) == stored["labels"]
+
+
+@pytest.mark.slow
+def test_senses_tag_is_the_same_job_with_the_dictionary(printed, tmp_path):
+    source = write_lines(tmp_path / "in.txt", ["", "은행에서 대출을 받았다"])
+    [line] = printed("senses", "tag", source, "--only", "銀行")
+    koelmo("senses", "tag", source, out := tmp_path / "out.parquet", "--only", "銀行")
+    assert rows_of(out) == [json.loads(line)]
+    assert (rows_of(out)[0]["row"], rows_of(out)[0]["words"][0]["lemma"]) == (1, "은행")
+
+    glossary = write_lines(tmp_path / "own.csv", ["word,definition,example", "배,뜻,배를 불렀다"])
+    with pytest.raises(SystemExit, match="the task changed"):
+        koelmo("senses", "tag", source, out, "--only", "銀行", "--glossary", glossary, "--resume")
+
+
 def test_a_bad_row_is_found_before_the_first_line_is_printed(tasks, tmp_path, capsys):
     source = write_lines(tmp_path / "in.csv", ["id,text", *["1,가나다라마바사"] * 5000, "1,2,3"])
     with pytest.raises(SystemExit, match="line 5002"):

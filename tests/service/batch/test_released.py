@@ -1,6 +1,7 @@
 """Jobs that another version of koelmo began, whose readers may have read the input differently."""
 
 import json
+from functools import partial
 from pathlib import Path
 
 import pytest
@@ -22,9 +23,8 @@ def resume_after(embed, folder, small_blocks):
     def run(then, now, output, *flags, digest=None):
         for name, rows, writes in (("then", then, 8), ("now", now, 2)):
             write_lines(folder / "in.jsonl", rows)
-            assert on_a_disk_that_fills(
-                writes, lambda: embed("in.jsonl", f"{name}-{output}", *flags)
-            )  # noqa: B023
+            job = partial(embed, "in.jsonl", f"{name}-{output}", *flags)
+            assert on_a_disk_that_fills(writes, job)
         old, new = (json.loads(journal_of(f"{n}-{output}").read_bytes()) for n in ("then", "now"))
         assert 3 < old["rows"] < len(then)
         old |= {"job": new["job"], "rows_digest": digest}  # the first release kept no digest
