@@ -45,7 +45,7 @@ def check_page(page: Path | None, *, overwrite: bool, folds: int = DEFAULT_FOLDS
 
 
 def with_curve(report: Report, measure: Callable[[], LearningCurve | None]) -> Report:
-    """A curve needs fitting, which `score` otherwise does not, so the page may go without one."""
+    """A curve needs new fits. Where they cannot be made, the page says why and has the rest."""
     try:
         return replace(report, curve=measure())
     except (TaskError, MissingExtraError) as error:

@@ -67,7 +67,8 @@ def fit_tagger(
         tally,
         holdout.scores_words,
     )
-    report = replace(report, conflicts=conflicts, curve=page and holdout.curve(tagger, tally))
+    report = replace(report, conflicts=conflicts)
+    report = reporting.with_curve(report, partial(holdout.curve, tagger, tally)) if page else report
     print()
     _show(report, page, f"The tagger {out.resolve().name}, fitted on {examples.name}")
 

@@ -32,7 +32,7 @@ class LearningCurve:
         full_scores: SystemScores,
     ) -> Self:
         """Scores on the same held-out examples after fitting on nested, stratified samples."""
-        points = {}
+        points: dict[int, SystemScores] = {}
         for share in _SHARES:
             smaller = [(_sample(train, strata, share), test) for train, test in splits]
             if (size := _mean_size(smaller)) not in (*points, _mean_size(splits)):

@@ -31,7 +31,7 @@ class Span(_SpanItems):
             span.confidence = confidence
         return span
 
-    def _replace(self, **changes: Any) -> Self:  # type: ignore[misc]
+    def _replace(self, **changes: Any) -> Self:
         return type(self)(**(self._asdict() | vars(self) | changes))
 
 

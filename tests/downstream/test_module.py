@@ -1,3 +1,6 @@
+import copy
+import pickle
+
 import numpy as np
 import pytest
 import torch
@@ -40,3 +43,9 @@ def test_only_a_fine_tuned_network_learns(tiny, fine_tune):
     module(TEXTS)[0].square().sum().backward()
     assert module.layer_weights.grad.any()
     assert (module.network.encoder.filters.weight.grad is not None) == fine_tune
+
+
+def test_a_module_can_be_copied_and_pickled(tiny):
+    elmo, texts = ElmoModule(tiny), ["그는 은행에 갔다"]
+    for other in (copy.deepcopy(elmo), pickle.loads(pickle.dumps(elmo))):
+        assert torch.equal(other(texts)[0], elmo(texts)[0])
