@@ -125,8 +125,8 @@ def _token_vector_cases() -> Iterator[Case]:
     half = base64 | {"dtype": "float16"}
     bodies = {
         "200,000 blank tokens": (REFUSED, {"tokens": [["a"] + [""] * 200_000]} | one_span),
-        "75,000 blank tokens": (ACCEPTED, {"tokens": [["a"] + [""] * 75_000]} | one_span),
-        "a span of a long text": (ACCEPTED, {"texts": ["배 " * 75_000]} | one_span),
+        "70,000 blank tokens": (ACCEPTED, {"tokens": [["a"] + [""] * 70_000]} | one_span),
+        "a span of a long text": (ACCEPTED, {"texts": ["배 " * 70_000]} | one_span),
         "the longest text's vectors": (ACCEPTED, {"texts": ["배 " * 100_000]} | base64),
         "every layer": (ACCEPTED, {"texts": ["배 " * 48_000], "layer": "all"} | base64),
         "every layer, by word": (

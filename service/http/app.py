@@ -13,7 +13,7 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 
-from koelmo.downstream import TaskError
+from koelmo.downstream.errors import TaskError
 from koelmo.downstream.models import embedder_for
 from koelmo.downstream.task import Task, load_task
 from koelmo.model import Embedder, ModelError

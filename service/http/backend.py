@@ -22,7 +22,7 @@ from koelmo.service.http.senses import LazySenseTagger
 from koelmo.service.http.settings import Limits
 
 if TYPE_CHECKING:
-    from koelmo.downstream import SenseTagger
+    from koelmo.downstream.senses.tagger import SenseTagger
 
 T = TypeVar("T")
 

@@ -11,7 +11,7 @@ from pathlib import Path
 import uvicorn
 from fastapi import FastAPI
 
-from koelmo.downstream import TaskError
+from koelmo.downstream.errors import TaskError
 from koelmo.formats.errors import FileError
 from koelmo.model import Embedder
 from koelmo.model.errors import DeviceError, ModelError

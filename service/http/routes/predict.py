@@ -1,12 +1,14 @@
 """TEI's `/predict`, answered by the first classifier among the served tasks."""
 
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, cast
+from typing import Protocol, cast
 
 import numpy as np
 import orjson
 from fastapi import APIRouter, Request, Response
+from numpy.typing import NDArray
 
+from koelmo.downstream.task import Task
 from koelmo.service.http import replies
 from koelmo.service.http.backend import Backend
 from koelmo.service.http.errors import RequestError
@@ -14,22 +16,26 @@ from koelmo.service.http.routes.pooled import non_empty
 from koelmo.service.http.routes.tasks import admit_for_task
 from koelmo.service.http.routes.tei_schemas import Prediction, PredictRequest
 
-if TYPE_CHECKING:
-    from koelmo.downstream import TextClassifier
-
 _EPSILON = 1e-12  # keeps a logit finite
 _BYTES_PER_PREDICTION = 45
+
+
+class _Classifier(Protocol):
+    """What a classifier has beyond `Task`, whose results round the probabilities."""
+
+    def predict_proba(self, texts: list[str], /) -> NDArray[np.float64]: ...
 
 
 @dataclass(frozen=True)
 class _RankedLabels:
     """Gives each text's labels as JSON, the likeliest first. A blank text has none."""
 
-    classifier: "TextClassifier"
+    classifier: Task
     raw_scores: bool
 
     def __call__(self, texts: list[str], /) -> list[bytes]:
-        labels, scores = self.classifier.known_labels(), self.classifier.predict_proba(texts)
+        labels = self.classifier.known_labels()
+        scores = cast(_Classifier, self.classifier).predict_proba(texts)
         if self.raw_scores:  # the inverse of a sigmoid per label, or of one softmax
             is_multi_label = "labels" in self.classifier.result_type.__annotations__
             scores = scores.clip(_EPSILON, 1 - _EPSILON)
@@ -54,7 +60,7 @@ def predict_routes(backend: Backend) -> APIRouter:
         if not classifiers:
             message = "this server has no classifier. Start it with --task NAME=FOLDER."
             raise RequestError("Backend", message)
-        classifier = cast("TextClassifier", classifiers[0])
+        classifier = classifiers[0]
         inputs = [body.inputs] if isinstance(body.inputs, str) else body.inputs
         is_batch = not inputs or isinstance(inputs[0], list)
         sequences = cast(list[list[str]], inputs if is_batch else [inputs])

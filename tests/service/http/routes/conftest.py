@@ -18,7 +18,13 @@ def task_folders(tiny, tmp_path_factory):
     tasks = {
         "money": Tagger(tiny).fit(texts, spans),
         "topic": TextClassifier(tiny).fit(texts, labels),
-        "주제들": TextClassifier(tiny).fit(texts, [str(len(text) % 3) for text in texts]),
+        "주제들": TextClassifier(tiny).fit(
+            texts,
+            [
+                [label, "long"][: 1 + len(text) % 2]
+                for text, label in zip(texts, labels, strict=True)
+            ],
+        ),
         "bank": SenseLabeller("은행", tiny).fit({"bank": "은행 대출", "ginkgo": "은행 열매"}),
     }
     folder = tmp_path_factory.mktemp("saved") / "my tasks"
