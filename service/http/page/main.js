@@ -1,172 +1,131 @@
-import { EMBEDDINGS, asCode, call, useKey } from "./api.js";
+// Every event calls `update`, which cancels the work under way and brings the page up to date.
+import { copyRequest, showServerInfo } from "./controls.js";
 import { EXAMPLES } from "./examples.js";
-import { cosines } from "./geometry.js";
-import * as views from "./views.js";
+import { Results } from "./results.js";
+import { Unavailable, call, forgetReplies } from "./server/api.js";
+import { askForKey, closeKeyForm, onKeyGiven } from "./server/key-form.js";
+import { watchServer } from "./server/watch.js";
+import { analyse } from "./text/analysis.js";
+import { choiceAfterEdit, defaultChoice } from "./text/choice.js";
+import { saveDraft, savedDraft } from "./text/draft.js";
+import { byId, element, say } from "./views/dom.js";
 
-const MOST_SENTENCES = 20;
-const MOST_CHARACTERS = 400;
-const MOST_USES = 24;
-const TYPING_PAUSE_MS = 250;
+const TYPING_PAUSE_MS = 300;
+const BUSY_PAUSE_MS = 1000;
+const WORKING = "Working…";
+const LOADING = "Loading the dictionary. The first request takes a few seconds…";
 
-const $ = (id) => document.getElementById(id);
-const wordOf = (token) => token.text.normalize("NFC");
-const state = { word: "은행", request: null, results: [], embedding: null, looking: null };
+const texts = byId("texts");
+const state = {
+  isConnected: false,
+  hasDictionary: false, // whether the server has answered for senses, so that it has loaded them
+  textRead: null, // the text that needs no new analysis
+  analysis: null,
+  choice: null,
+  isVisitorsChoice: false, // if not, the page chooses again whenever the text changes
+};
+const results = new Results(state, (choice) => {
+  Object.assign(state, { choice, isVisitorsChoice: true });
+  update();
+});
+let work = new AbortController();
+let nextUpdate;
 
-// A newer request of the same kind cancels the older, so a late reply cannot overwrite the view.
-function signalFor(kind) {
-  state[kind]?.abort();
-  state[kind] = new AbortController();
-  return state[kind].signal;
+function stopWork() {
+  work.abort();
+  clearTimeout(nextUpdate);
+  results.markStale();
+}
+
+async function update() {
+  stopWork();
+  const { signal } = (work = new AbortController());
+  byId("alpha-label").hidden = byId("merge").value !== "weighted";
+  try {
+    say("activity", state.hasDictionary ? WORKING : LOADING);
+    if (!state.isConnected) await connect(signal);
+    if (state.textRead !== texts.value) await readText(signal);
+    say("problem", "");
+    say("activity", WORKING);
+    await results.fill(signal);
+  } catch (error) {
+    if (!signal.aborted) report(error);
+  }
+  if (!signal.aborted) say("activity", "");
+}
+
+// A server that has come back may have another model or dictionary, so nothing is reused.
+async function connect(signal) {
+  showServerInfo(await call("info", signal));
+  closeKeyForm();
+  say("problem", "");
+  results.forget();
+  results.markStale();
+  state.textRead = null;
+  state.isConnected = true;
+}
+
+async function readText(signal) {
+  const analysis = await analyse(texts.value, signal);
+  const { sentences } = analysis;
+  const kept = state.isVisitorsChoice && choiceAfterEdit(state.choice, state.analysis.sentences, sentences);
+  const exampleWord = Object.keys(EXAMPLES).find((word) => exampleText(word) === analysis.text);
+  state.choice = kept || defaultChoice(sentences, exampleWord);
+  state.isVisitorsChoice = Boolean(kept);
+  state.analysis = analysis;
+  state.textRead = analysis.text;
+  state.hasDictionary ||= sentences.length > 0;
+  forgetReplies();
+  results.markStale();
 }
 
 function report(error) {
-  if (error.name === "AbortError") return;
-  $("error").textContent = error.message;
-  if (error.status === 401) {
-    $("error").textContent = $("key").value ? "That key was refused." : "";
-    $("key-form").hidden = false;
-    $("key").focus();
+  if (error instanceof Unavailable) {
+    reportLost();
+  } else if (error.needsKey) {
+    state.isConnected = false;
+    say("problem", "");
+    askForKey();
+  } else if (error.isBusy) {
+    say("problem", "The server is busy. The page will keep trying.");
+    nextUpdate = setTimeout(update, BUSY_PAUSE_MS);
+  } else {
+    say("problem", `The text could not be read (${error.message}).`);
   }
 }
 
-async function start() {
-  const info = await call("info");
-  $("key-form").hidden = true;
-  $("model").textContent = `${info.model_id} on ${info.device}.`;
-  const numbered = Array.from({ length: info.layers }, (_, n) => new Option(n || "0 (no context)", n));
-  $("layer").replaceChildren(new Option("default", ""), ...numbered, new Option("average"));
-  await embed();
+const reportLost = watchServer({
+  onLost() {
+    stopWork();
+    state.isConnected = state.hasDictionary = false;
+    say("activity", "");
+    say("problem", "The server is not answering, and may have stopped. " +
+      "Your text is safe, and the page will carry on by itself when the server is back.");
+  },
+  onBack: update,
+});
+
+const exampleText = (word) => EXAMPLES[word].join("\n");
+
+function showExample(word) {
+  texts.value = exampleText(word);
+  saveDraft(texts.value);
+  state.isVisitorsChoice = false;
+  state.textRead = null;
+  update();
 }
 
-async function embed() {
-  const signal = signalFor("embedding");
-  const texts = $("texts").value.split("\n").filter((line) => line.trim());
-  if (texts.length > MOST_SENTENCES || texts.some((text) => text.length > MOST_CHARACTERS)) {
-    throw new Error(`This page shows ${MOST_SENTENCES} sentences of ${MOST_CHARACTERS} characters at most.`);
-  }
-  const [layer, merge] = [$("layer").value, $("merge").value];
-  $("alpha-label").hidden = merge !== "weighted";
-  const request = { texts, merge };
-  if (layer) request.layer = layer === "average" ? layer : Number(layer);
-  if (merge === "weighted") request.alpha = Number($("alpha").value);
+// The text area is only read while someone types, so a syllable being composed is left alone.
+texts.addEventListener("input", () => {
+  saveDraft(texts.value);
+  stopWork();
+  nextUpdate = setTimeout(update, TYPING_PAUSE_MS);
+});
+for (const id of ["layer", "merge", "alpha", "route", "language"]) byId(id).onchange = update;
+byId("copy").onclick = copyRequest;
+onKeyGiven(update);
+byId("examples").append(...Object.keys(EXAMPLES).map((word) =>
+  element("button", { type: "button", lang: "ko", onclick: () => showExample(word) }, word)));
 
-  const { results } = await call(EMBEDDINGS, request, signal);
-  Object.assign(state, { request, results });
-  $("error").textContent = "";
-  showRequest();
-  $("sentences").replaceChildren(...results.map(sentenceOf));
-  if (!usesOf(state.word).length) state.word = mostShared();
-  choose(usesOf(state.word)[0]);
-}
-
-function sentenceOf({ tokens }, row) {
-  return views.element("li", {}, ...tokens.map((token, index) => {
-    const button = views.element("button", { type: "button" }, token.text);
-    button.classList.toggle("opens-word", index > 0 && token.start > tokens[index - 1].end);
-    button.onclick = () => choose({ row, index });
-    return button;
-  }));
-}
-
-function usesOf(word) {
-  return state.results.flatMap(({ tokens, vectors }, row) => {
-    const places = [...tokens.keys()].filter((index) => wordOf(tokens[index]) === word);
-    return places.map((index, nth) => ({
-      row, index, vector: vectors[index], text: state.request.texts[row],
-      name: `${row + 1}${places.length > 1 ? String.fromCharCode(97 + (nth % 26)) : ""}`,
-    }));
-  });
-}
-
-function mostShared() {
-  const words = state.results.flatMap(({ tokens }) => [...new Set(tokens.map(wordOf))]);
-  const merit = (word) => words.filter((other) => other === word).length + word.length / 100;
-  return words.reduce((best, word) => (merit(word) > merit(best) ? word : best), "");
-}
-
-function choose(chosen) {
-  const signal = signalFor("looking");
-  for (const id of ["word", "heat", "map", "substitutes", "gates"]) $(id).replaceChildren();
-  if (!chosen) return $("heat").append(views.note("Type a sentence to begin."));
-  const { tokens } = state.results[chosen.row];
-  $("word").textContent = state.word = wordOf(tokens[chosen.index]);
-  state.results.forEach((result, row) => result.tokens.forEach((token, index) => {
-    const button = $("sentences").children[row].children[index];
-    button.classList.toggle("same", wordOf(token) === state.word);
-    button.setAttribute("aria-pressed", row === chosen.row && index === chosen.index);
-  }));
-
-  const all = usesOf(state.word);
-  const uses = all.slice(0, MOST_USES);
-  const matrix = cosines(uses.map((use) => use.vector));
-  $("heat").append(views.heatMap(uses, matrix));
-  if (all.length === 1) $("heat").append(views.note("Add another sentence with this token."));
-  if (all.length > MOST_USES) $("heat").append(views.note(`The first ${MOST_USES} of ${all.length} uses.`));
-  $("map").append(views.map(uses, matrix));
-
-  fill("substitutes", async () => {
-    const lines = [];
-    for (const use of uses) {
-      const words = await call("page/substitutes", { text: use.text, token: use.index }, signal);
-      lines.push(views.substitutes(use, words));
-    }
-    return lines;
-  });
-  fill("gates", async () => {
-    const layer = Math.max(Number.isInteger(state.request.layer) ? state.request.layer : 1, 1);
-    const reply = await call("page/gates", { text: state.request.texts[chosen.row], layer }, signal);
-    $("gates-title").textContent = `LSTM gates along sentence ${chosen.row + 1}, layer ${reply.layer}`;
-    return [views.gates(tokens, reply)];
-  });
-}
-
-// A model may lack heads or gates. That is said in its panel, and the rest still works.
-async function fill(id, nodes) {
-  try {
-    $(id).replaceChildren(...await nodes());
-  } catch (error) {
-    if (error.name !== "AbortError") $(id).replaceChildren(views.note(error.message));
-  }
-}
-
-function showRequest() {
-  $("request").textContent = state.request ? asCode($("language").value, state.request) : "";
-  $("copied").textContent = "";
-}
-
-async function copy() {
-  getSelection().selectAllChildren($("request"));
-  // The clipboard API exists only over HTTPS and on this machine.
-  if (navigator.clipboard) await navigator.clipboard.writeText($("request").textContent);
-  else document.execCommand("copy");
-  $("copied").textContent = "Copied";
-}
-
-const refresh = () => embed().catch(report);
-let typing;
-function afterTyping() {
-  clearTimeout(typing);
-  typing = setTimeout(refresh, TYPING_PAUSE_MS);
-}
-
-// The text area is only ever read while someone types, so a syllable being composed is left alone.
-$("texts").addEventListener("input", afterTyping);
-for (const id of ["layer", "merge", "alpha"]) $(id).onchange = refresh;
-$("language").onchange = showRequest;
-$("copy").onclick = () => copy().catch(report);
-$("key-form").onsubmit = (event) => {
-  event.preventDefault();
-  useKey($("key").value);
-  start().catch(report);
-};
-for (const [word, sentences] of Object.entries(EXAMPLES)) {
-  const button = views.element("button", { type: "button", lang: "ko" }, word);
-  button.onclick = () => {
-    state.word = word;
-    $("texts").value = sentences.join("\n");
-    refresh();
-  };
-  $("examples").append(button);
-}
-$("texts").value = EXAMPLES[state.word].join("\n");
-start().catch(report);
+texts.value = savedDraft() ?? exampleText("은행");
+update();

@@ -1,14 +1,15 @@
-"""The page at `/`, and the two routes that only it uses. They are not part of the public API."""
+"""The page at `/`, and the routes that only it uses. They are not part of the public API."""
 
 from collections.abc import Callable
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Any
+from typing import Annotated, Any
 
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
+from koelmo.downstream.errors import TaskError
 from koelmo.model import ModelError
 from koelmo.model.folder import ModelFolder
 from koelmo.model.inspection.gates import GATES, Gates
@@ -19,8 +20,8 @@ from koelmo.service.http.errors import RequestError
 _FOLDER = Path(__file__).parents[1] / "page"
 _TYPES = {".html": "text/html", ".css": "text/css", ".js": "text/javascript"}
 _FILES = {
-    "/" if file.name == "index.html" else f"/page/{file.name}": file
-    for file in _FOLDER.iterdir()
+    "/" if file.name == "index.html" else f"/page/{file.relative_to(_FOLDER).as_posix()}": file
+    for file in _FOLDER.rglob("*")
     if file.suffix in _TYPES
 }
 PAGE_PATHS = frozenset(_FILES)
@@ -29,33 +30,45 @@ _HEADERS = {
     "Cache-Control": "no-cache",
 }
 _MAX_TOKENS = 512
+_MAX_CHARACTERS = 4000  # in a request. These two are the limits in page/text/sentences.js.
+_MAX_SENTENCES = 100
+_MAX_WORD_CHARACTERS = 200
 _SUBSTITUTES = 6
+
+_Text = Annotated[str, Field(max_length=_MAX_CHARACTERS)]
+
+
+class FindRequest(BaseModel):
+    model_config = ConfigDict(extra="forbid", strict=True)
+
+    word: str = Field(max_length=_MAX_WORD_CHARACTERS, pattern=r"\S")
+    texts: list[_Text] = Field(min_length=1, max_length=_MAX_SENTENCES, fail_fast=True)
 
 
 class SubstitutesRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
-    text: str
+    text: _Text
     token: int = Field(ge=0)
 
 
 class GatesRequest(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True)
 
-    text: str
+    text: _Text
     layer: int = Field(ge=1)
 
 
 @dataclass(frozen=True)
-class _Each:
-    """A task for the batcher, so that this work waits in the same bounded queue."""
+class _PerItem:
+    """A function for the batcher, so that the page's work waits in the same bounded queue."""
 
     work: Callable[[Any], Any]
 
     def __call__(self, items: list[Any], /) -> list[Any]:
         try:
             return list(map(self.work, items))
-        except ModelError as error:
+        except (ModelError, TaskError) as error:
             raise RequestError("Validation", str(error)) from None
 
 
@@ -74,6 +87,16 @@ def page_routes(backend: Backend, folder: ModelFolder) -> APIRouter:
             raise RequestError("Validation", f"text: must have from 1 to {_MAX_TOKENS} tokens")
         return count
 
+    def occurrences(body: FindRequest) -> Any:
+        # Imported here, so that a server that only embeds never loads the dictionary's code.
+        from koelmo.downstream.senses.finder import WordFinder
+        from koelmo.downstream.senses.tagger import scorer_of
+
+        scorer = scorer_of(backend.sense_tagger())  # it knows the operator's glossary
+        finder = WordFinder(body.word, scorer.dictionary, scorer.user_words)
+        found = zip(body.texts, finder.find(body.texts, backend.embedder), strict=True)
+        return [{"uses": uses, "matches": finder.matches(text)} for text, uses in found]
+
     def substitutes_for(body: SubstitutesRequest) -> Any:
         return language_model().substitutes(body.text, body.token, _SUBSTITUTES)
 
@@ -84,16 +107,26 @@ def page_routes(backend: Backend, folder: ModelFolder) -> APIRouter:
         }
         return {"layer": min(body.layer, depth), **means}
 
+    @router.post("/page/find")
+    async def find(body: FindRequest, request: Request) -> Any:
+        """For each text, the word's `uses`, and the `matches` of its letters, used or not."""
+        if sum(map(len, body.texts)) > _MAX_CHARACTERS:
+            message = f"texts: must have at most {_MAX_CHARACTERS} characters in all"
+            raise RequestError("Validation", message)
+        tokens = sum((await backend.count("texts", body.texts)).sizes)
+        await backend.senses.running()
+        return (await backend.run(request, _PerItem(occurrences), [body], [tokens]))[0]
+
     @router.post("/page/substitutes")
     async def substitutes(body: SubstitutesRequest, request: Request) -> Any:
         if body.token >= (count := await token_count(body.text)):
             raise RequestError("Validation", f"token: the text has only {count}")
-        return (await backend.run(request, _Each(substitutes_for), [body], [count]))[0]
+        return (await backend.run(request, _PerItem(substitutes_for), [body], [count]))[0]
 
     @router.post("/page/gates")
     async def mean_gates(body: GatesRequest, request: Request) -> Any:
         count = await token_count(body.text)
-        return (await backend.run(request, _Each(gates_along), [body], [count]))[0]
+        return (await backend.run(request, _PerItem(gates_along), [body], [count]))[0]
 
     return router
 
