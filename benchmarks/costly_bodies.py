@@ -94,6 +94,7 @@ OVERLONG_TEXTS: dict[str, Callable[[], list[str]]] = {
 HEAVY_TEXTS: dict[str, Callable[[], list[str]]] = {
     "the longest text": lambda: ["은행 " * 99_000],
     "the longest word": lambda: ["가나" * 45_000],
+    "one repeated syllable": lambda: ["가" * 4000],
     "mostly spaces": lambda: [" " * 399_000 + "🙂"] * 9,
     "mostly combining marks": lambda: [("a" + "\u0301" * 15 + " ") * 23_000],
 }

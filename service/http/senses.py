@@ -22,7 +22,9 @@ class LazySenseTagger:
 
     async def loaded(self) -> "SenseTagger":
         """Enough to describe the task and check a request, so a refusal never starts Kiwi."""
-        return self._loaded or await asyncio.wrap_future(self._loader.submit(self._load_once))
+        if self._loaded is not None:
+            return self._loaded
+        return await asyncio.wrap_future(self._loader.submit(self._load_once))
 
     async def running(self) -> "SenseTagger":
         return await asyncio.shield(asyncio.wrap_future(self.start()))

@@ -81,5 +81,8 @@ def _prepared_app(settings: Settings) -> FastAPI:
     return_large_blocks()
     LimitedConnection.timeout = settings.client_timeout
     app = create_app(settings)
-    gc.freeze()  # parsing a large body triggers collections, which now skip all that has loaded
+    # Parsing a large body makes many lists, and garbage collections then double its time. So they
+    # skip what has loaded, and run less often.
+    gc.freeze()
+    gc.set_threshold(20_000)
     return app

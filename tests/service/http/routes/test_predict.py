@@ -1,9 +1,12 @@
+import json
+
 import numpy as np
 import pytest
 from huggingface_hub import InferenceClient
-from scipy.special import softmax
+from scipy.special import expit, softmax
 
 from koelmo.downstream import TextClassifier
+from koelmo.service.http.routes.predict import _RankedLabels
 from tests.service.http.routes.helpers import TASK_TEXTS, approximately
 
 FIRST, _, SECOND = TASK_TEXTS[:3]
@@ -41,6 +44,13 @@ def test_a_text_a_pair_and_a_batch_have_teis_shapes(task_server, ranked):
 def test_raw_scores_are_logits(task_server, ranked):
     logits = [each["score"] for each in predict(task_server, FIRST, raw_scores=True).json()]
     assert softmax(logits).tolist() == [each["score"] for each in ranked(FIRST)]
+
+
+def test_raw_scores_of_several_labels_per_text_are_each_labels_own_logit(task_folders):
+    classifier = TextClassifier.load(task_folders["주제들"])
+    [written] = _RankedLabels(classifier, raw_scores=True)([FIRST])
+    scores = {each["label"]: float(expit(each["score"])) for each in json.loads(written)}
+    assert scores == approximately(classifier.results([FIRST])[0]["probabilities"])
 
 
 @pytest.mark.parametrize(
