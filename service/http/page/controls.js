@@ -7,7 +7,10 @@ export function showServerInfo(info) {
   byId("model").textContent = `${info.model_id} on ${info.device}.`;
   const select = byId("layer");
   const chosen = select.value;
-  const numbered = Array.from({ length: info.layers }, (_, n) => new Option(n || "0 (no context)", n));
+  const numbered = Array.from(
+    { length: info.layers },
+    (_, n) => new Option(n || "0 (no context)", n),
+  );
   select.replaceChildren(new Option("default", ""), ...numbered, new Option("average"));
   if ([...select.options].some((option) => option.value === chosen)) select.value = chosen;
 }

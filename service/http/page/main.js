@@ -68,7 +68,8 @@ async function connect(signal) {
 async function readText(signal) {
   const analysis = await analyse(texts.value, signal);
   const { sentences } = analysis;
-  const kept = state.isVisitorsChoice && choiceAfterEdit(state.choice, state.analysis.sentences, sentences);
+  const kept =
+    state.isVisitorsChoice && choiceAfterEdit(state.choice, state.analysis.sentences, sentences);
   const exampleWord = Object.keys(EXAMPLES).find((word) => exampleText(word) === analysis.text);
   state.choice = kept || defaultChoice(sentences, exampleWord);
   state.isVisitorsChoice = Boolean(kept);
@@ -99,8 +100,11 @@ const reportLost = watchServer({
     stopWork();
     state.isConnected = state.hasDictionary = false;
     say("activity", "");
-    say("problem", "The server is not answering, and may have stopped. " +
-      "Your text is safe, and the page will carry on by itself when the server is back.");
+    say(
+      "problem",
+      "The server is not answering, and may have stopped. " +
+        "Your text is safe, and the page will carry on by itself when the server is back.",
+    );
   },
   onBack: update,
 });
@@ -124,8 +128,11 @@ texts.addEventListener("input", () => {
 for (const id of ["layer", "merge", "alpha", "route", "language"]) byId(id).onchange = update;
 byId("copy").onclick = copyRequest;
 onKeyGiven(update);
-byId("examples").append(...Object.keys(EXAMPLES).map((word) =>
-  element("button", { type: "button", lang: "ko", onclick: () => showExample(word) }, word)));
+byId("examples").append(
+  ...Object.keys(EXAMPLES).map((word) =>
+    element("button", { type: "button", lang: "ko", onclick: () => showExample(word) }, word),
+  ),
+);
 
 texts.value = savedDraft() ?? exampleText("은행");
 update();

@@ -32,8 +32,12 @@ export class Results {
   // `state` holds the present `analysis` and `choice`. Every panel depends on the text and the choice.
   constructor(state, choose) {
     [this.#state, this.#choose] = [state, choose];
-    this.#panels = new Map(Object.entries(CONTROLS_OF_PANEL).map(([id, controls]) =>
-      [id, new Panel(id, () => [state.choice, ...valuesOf("texts", ...controls)])]));
+    this.#panels = new Map(
+      Object.entries(CONTROLS_OF_PANEL).map(([id, controls]) => [
+        id,
+        new Panel(id, () => [state.choice, ...valuesOf("texts", ...controls)]),
+      ]),
+    );
   }
 
   markStale() {
@@ -67,17 +71,28 @@ export class Results {
     await fill("similarity", async () => {
       const found = await find();
       const { results } = await post(EMBEDDINGS, vectorsRequest(found.uses));
-      return similarity(found, results.flatMap((result) => result.vectors), colourOf);
+      return similarity(
+        found,
+        results.flatMap((result) => result.vectors),
+        colourOf,
+      );
     });
     await fill("request", async () => {
       const [route, language] = valuesOf("route", "language");
-      const request = route === "senses" ? [SENSES, analysis.request] : [EMBEDDINGS, vectorsRequest((await find()).uses)];
+      const request =
+        route === "senses"
+          ? [SENSES, analysis.request]
+          : [EMBEDDINGS, vectorsRequest((await find()).uses)];
       byId("copied").textContent = "";
       return [element("pre", { tabindex: 0, "data-key": "code" }, snippet(language, ...request))];
     });
     await fill("gates", async () => {
       const sentence = sentences[choice.row];
-      return gates(sentence, choice, await post("page/gates", { text: sentence.text, layer: gatesLayer() }));
+      return gates(
+        sentence,
+        choice,
+        await post("page/gates", { text: sentence.text, layer: gatesLayer() }),
+      );
     });
     await fill("substitutes", async () => {
       const { uses } = await find();
@@ -108,6 +123,11 @@ export class Results {
 
 function vectorsRequest(uses) {
   const sentences = [...new Set(uses.map((use) => use.sentence))];
-  const spansIn = (sentence) => uses.filter((use) => use.sentence === sentence).map((use) => [use.start, use.end]);
-  return { texts: sentences.map((one) => one.text), spans: sentences.map(spansIn), ...vectorOptions() };
+  const spansIn = (sentence) =>
+    uses.filter((use) => use.sentence === sentence).map((use) => [use.start, use.end]);
+  return {
+    texts: sentences.map((one) => one.text),
+    spans: sentences.map(spansIn),
+    ...vectorOptions(),
+  };
 }

@@ -11,7 +11,8 @@ export async function analyse(text, signal) {
 
   // Senses are named for whole paragraphs, since nearby sentences are evidence too.
   const paragraphs = [...new Set(sentences.map((sentence) => sentence.paragraph))].map((number) =>
-    sentences.filter((sentence) => sentence.paragraph === number));
+    sentences.filter((sentence) => sentence.paragraph === number),
+  );
   const request = { texts: paragraphs.map((some) => some.map((one) => one.text).join("")) };
   const { results } = await call(SENSES, signal, request);
   const tokens = await call("tokenize", signal, { inputs: sentences.map((one) => one.text) });

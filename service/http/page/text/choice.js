@@ -3,14 +3,22 @@
 import { isAmbiguous } from "./analysis.js";
 import { overlap, textAt } from "./spans.js";
 
-export const wordChoice = (row, word) =>
-  ({ row, start: word.start, end: word.end, lemma: word.lemma, word });
+export const wordChoice = (row, word) => ({
+  row,
+  start: word.start,
+  end: word.end,
+  lemma: word.lemma,
+  word,
+});
 
 // A token stands for the dictionary word that it overlaps: 차 for 차가, and 쓰다 for 썼.
 export function tokenChoice(sentences, row, token) {
   const sentence = sentences[row];
   const misfit = (word) => Math.abs(word.start - token.start) + Math.abs(word.end - token.end);
-  const word = best(sentence.words.filter((one) => overlap(one, token)), (one) => -misfit(one));
+  const word = best(
+    sentence.words.filter((one) => overlap(one, token)),
+    (one) => -misfit(one),
+  );
   if (word) return wordChoice(row, word);
   return { row, ...token, lemma: textAt(sentence, token).normalize("NFC"), word: null };
 }
@@ -21,7 +29,8 @@ export function choiceAfterEdit(choice, before, sentences) {
   const row = isUnchanged(sentences[choice.row]) ? choice.row : sentences.findIndex(isUnchanged);
   if (row >= 0 && !choice.word) return { ...choice, row };
   const editedRow = row >= 0 ? row : choice.row;
-  const uses = sentences[editedRow]?.words.filter((word) => word.lemma === choice.word?.lemma) ?? [];
+  const uses =
+    sentences[editedRow]?.words.filter((word) => word.lemma === choice.word?.lemma) ?? [];
   const word = best(uses, (one) => -Math.abs(one.start - choice.start));
   return word && wordChoice(editedRow, word);
 }
@@ -30,8 +39,9 @@ export function choiceAfterEdit(choice, before, sentences) {
 export function defaultChoice(sentences, preferredLemma) {
   const words = sentences.flatMap(({ words }, row) => words.map((word) => wordChoice(row, word)));
   const ambiguous = words.filter((choice) => isAmbiguous(choice.word));
-  const choices = [ambiguous, words].find((some) => some.length)
-    ?? sentences.flatMap(({ tokens }, row) => tokens.map((one) => tokenChoice(sentences, row, one)));
+  const choices =
+    [ambiguous, words].find((some) => some.length) ??
+    sentences.flatMap(({ tokens }, row) => tokens.map((one) => tokenChoice(sentences, row, one)));
 
   const merits = new Map();
   for (const lemma of new Set(choices.map((choice) => choice.lemma))) {
@@ -41,8 +51,10 @@ export function defaultChoice(sentences, preferredLemma) {
     const hasHanja = uses.some((use) => use.word?.origin);
     merits.set(lemma, senses + 2 * shareOfSentences + 0.5 * hasHanja + /\p{L}/u.test(lemma) * 2);
   }
-  return choices.find((choice) => choice.lemma === preferredLemma)
-    ?? best(choices, (choice) => merits.get(choice.lemma));
+  return (
+    choices.find((choice) => choice.lemma === preferredLemma) ??
+    best(choices, (choice) => merits.get(choice.lemma))
+  );
 }
 
 // The first of the items with the highest score, or undefined if there are none.

@@ -23,7 +23,8 @@ export function splitSentences(text) {
   for (const sentence of allSentences(text)) {
     const characters = [...sentence.text];
     size += characters.length;
-    if (sentences.length === MAX_SENTENCES || size > MAX_CHARACTERS) return { sentences, isCut: true };
+    if (sentences.length === MAX_SENTENCES || size > MAX_CHARACTERS)
+      return { sentences, isCut: true };
     sentences.push({ ...sentence, characters });
   }
   return { sentences, isCut: false };

@@ -13,9 +13,12 @@ export function chooser(key, isChosen, onChoose, attributes, ...children) {
 
 export function chooserList(attributes, items) {
   const list = element("ol", { ...attributes, "aria-describedby": "arrow-keys" }, items);
-  const rows = items.map((item) => [...item.querySelectorAll("[aria-pressed]")]).filter((row) => row.length);
+  const rows = items
+    .map((item) => [...item.querySelectorAll("[aria-pressed]")])
+    .filter((row) => row.length);
   const buttons = rows.flat();
-  const makeTabStop = (stop) => buttons.forEach((button) => (button.tabIndex = button === stop ? 0 : -1));
+  const makeTabStop = (stop) =>
+    buttons.forEach((button) => (button.tabIndex = button === stop ? 0 : -1));
   makeTabStop(list.querySelector("[aria-pressed=true]") ?? buttons[0]);
 
   list.addEventListener("focusin", ({ target }) => buttons.includes(target) && makeTabStop(target));

@@ -20,12 +20,18 @@ export const shape = (tag, attributes, ...children) =>
   filled(document.createElementNS(SVG, tag), attributes, children);
 
 export const note = (...children) => element("p", { class: "note" }, ...children);
-export const korean = (text, attributes = {}) => element("span", { lang: "ko", ...attributes }, text);
+export const korean = (text, attributes = {}) =>
+  element("span", { lang: "ko", ...attributes }, text);
 export const scrolling = (label, node) =>
-  element("div", { class: "scroll", tabindex: 0, role: "group", "aria-label": label, "data-key": label }, node);
+  element(
+    "div",
+    { class: "scroll", tabindex: 0, role: "group", "aria-label": label, "data-key": label },
+    node,
+  );
 
 export const counted = (count, noun) => `${count} ${noun}${count === 1 ? "" : "s"}`;
-export const commaSeparated = (items) => items.flatMap((item, at) => (at ? [", ", item] : [item])).flat();
+export const commaSeparated = (items) =>
+  items.flatMap((item, at) => (at ? [", ", item] : [item])).flat();
 
 export function percent(share) {
   if (share < 0.005) return "<1%";

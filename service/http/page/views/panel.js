@@ -31,11 +31,16 @@ export class Panel {
     const focused = document.activeElement;
     const hadFocus = this.#node.contains(focused);
     const before = focused.getBoundingClientRect();
-    const scrolled = this.#keyed().map((node) => [node.dataset.key, node.scrollLeft, node.scrollTop]);
+    const scrolled = this.#keyed().map((node) => [
+      node.dataset.key,
+      node.scrollLeft,
+      node.scrollTop,
+    ]);
 
     this.#node.replaceChildren(...nodes.filter(Boolean));
     const successors = new Map(this.#keyed().map((node) => [node.dataset.key, node]));
-    for (const [key, left, top] of scrolled) if (left || top) successors.get(key)?.scrollTo(left, top);
+    for (const [key, left, top] of scrolled)
+      if (left || top) successors.get(key)?.scrollTo(left, top);
     const anchor = hadFocus ? successors.get(focused.dataset.key) : focused;
     if (hadFocus) (anchor ?? this.#node).focus({ preventScroll: true });
 

@@ -16,6 +16,7 @@ export function senseColours(sentences, lemma) {
 
 export const origin = (sense) => sense.origin && korean(sense.origin, { class: "origin" });
 
-export const definition = (sense) => (sense.entry
-  ? korean(sense.gloss, { class: "gloss" })
-  : element("i", { class: "gloss", lang: "en" }, "No entry of the dictionary fits."));
+export const definition = (sense) =>
+  sense.entry
+    ? korean(sense.gloss, { class: "gloss" })
+    : element("i", { class: "gloss", lang: "en" }, "No entry of the dictionary fits.");

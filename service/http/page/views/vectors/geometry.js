@@ -18,7 +18,13 @@ export function flattened(matrix) {
   const axes = [1, 2].map((seed) => {
     let axis = matrix.map((_, i) => Math.cos(seed * (i + 1) ** 2));
     for (let step = 0; step < 200; step++) axis = unit(rest.map((row) => dot(row, axis)));
-    const variance = Math.max(dot(axis, rest.map((row) => dot(row, axis))), 0);
+    const variance = Math.max(
+      dot(
+        axis,
+        rest.map((row) => dot(row, axis)),
+      ),
+      0,
+    );
     rest = rest.map((row, i) => row.map((x, j) => x - variance * axis[i] * axis[j]));
     // The first point is kept on one side, so that the map does not flip between layers.
     return axis.map((x) => x * Math.sqrt(variance) * (axis[0] > 0 ? -1 : 1));

@@ -1,7 +1,14 @@
 // One fixed colour scale from 0 to 1, so that a shade means the same number in every table.
 import { element } from "../dom.js";
 
-const STOPS = [[255, 255, 240], [226, 243, 205], [158, 216, 193], [74, 170, 200], [34, 94, 168], [12, 32, 96]];
+const STOPS = [
+  [255, 255, 240],
+  [226, 243, 205],
+  [158, 216, 193],
+  [74, 170, 200],
+  [34, 94, 168],
+  [12, 32, 96],
+];
 const WHITE_TEXT_FROM = 0.715; // where white has more contrast than black
 
 function colour(value) {
@@ -21,5 +28,11 @@ export function shadedCell(value, text) {
 export function legend(low, high) {
   const ramp = element("span", { class: "ramp" });
   ramp.style.background = `linear-gradient(to right, ${STOPS.map((stop) => `rgb(${stop.join(" ")})`)})`;
-  return element("p", { class: "legend note" }, ramp, element("span", {}, low), element("span", {}, high));
+  return element(
+    "p",
+    { class: "legend note" },
+    ramp,
+    element("span", {}, low),
+    element("span", {}, high),
+  );
 }

@@ -12,11 +12,19 @@ export function similarity({ uses, total, leftOut }, vectors, colourOf) {
   const figure = (id, content, caption) =>
     element("figure", { id }, content, element("figcaption", { class: "note" }, caption));
   return [
-    element("div", { class: "figures" },
-      figure("heat", scrolling("Similarities", heatMap(uses, matrix, colourOf)),
-        [legend("0 or less: unrelated", "1: identical"), "The cosine similarity of each pair."]),
-      figure("map", map(uses, matrix, colourOf),
-        "Similar uses lie close together. A crowded dot has a line to its true place.")),
+    element(
+      "div",
+      { class: "figures" },
+      figure("heat", scrolling("Similarities", heatMap(uses, matrix, colourOf)), [
+        legend("0 or less: unrelated", "1: identical"),
+        "The cosine similarity of each pair.",
+      ]),
+      figure(
+        "map",
+        map(uses, matrix, colourOf),
+        "Similar uses lie close together. A dot that had to move aside has a line to its place.",
+      ),
+    ),
     senseKey(uses, colourOf),
     total === 1 && note("Add another sentence with this word to compare the two."),
     total > uses.length && note(`${uses.length} of the ${total} uses are shown.`),
@@ -26,14 +34,33 @@ export function similarity({ uses, total, leftOut }, vectors, colourOf) {
 }
 
 export const badge = (use, colourOf) =>
-  element("span", { class: `badge ${colourOf(use.word)}${use.isChosen ? " chosen" : ""}` }, use.name);
+  element(
+    "span",
+    { class: `badge ${colourOf(use.word)}${use.isChosen ? " chosen" : ""}` },
+    use.name,
+  );
 
 function heatMap(uses, matrix, colourOf) {
-  const heading = (use, scope) => element("th", { scope, title: use.sentence.text }, badge(use, colourOf));
-  return element("table", {},
-    element("tr", {}, element("td"), uses.map((use) => heading(use, "col"))),
+  const heading = (use, scope) =>
+    element("th", { scope, title: use.sentence.text }, badge(use, colourOf));
+  return element(
+    "table",
+    {},
+    element(
+      "tr",
+      {},
+      element("td"),
+      uses.map((use) => heading(use, "col")),
+    ),
     matrix.map((row, at) =>
-      element("tr", {}, heading(uses[at], "row"), row.map((x) => shadedCell(x, x.toFixed(2))))));
+      element(
+        "tr",
+        {},
+        heading(uses[at], "row"),
+        row.map((x) => shadedCell(x, x.toFixed(2))),
+      ),
+    ),
+  );
 }
 
 function senseKey(uses, colourOf) {
@@ -44,9 +71,16 @@ function senseKey(uses, colourOf) {
     const some = tagged.filter((use) => use.word.entry === entry);
     return element("li", {}, badges(some), origin(some[0].word), " ", definition(some[0].word));
   });
-  return items.length > 0 && element("ul", { class: "sense-key" }, items,
-    untagged.length > 0 && element("li", {}, badges(untagged),
-      "Found with no sense of its own, as in a longer word."));
+  return (
+    items.length > 0 &&
+    element(
+      "ul",
+      { class: "sense-key" },
+      items,
+      untagged.length > 0 &&
+        element("li", {}, badges(untagged), "Found with no sense of its own, as in a longer word."),
+    )
+  );
 }
 
 function longerTokens(uses) {
@@ -55,16 +89,33 @@ function longerTokens(uses) {
     const isLonger = start < use.start || end > use.end;
     return isLonger ? [[korean(textAt(use.sentence, { start, end })), ` in ${use.name}`]] : [];
   });
-  return named.length > 0 && element("p", { class: "note", id: "longer-tokens" },
-    "Where the word sits in a longer token, that token's vector is used: ", commaSeparated(named), ".");
+  return (
+    named.length > 0 &&
+    element(
+      "p",
+      { class: "note", id: "longer-tokens" },
+      "Where the word sits in a longer token, that token's vector is used: ",
+      commaSeparated(named),
+      ".",
+    )
+  );
 }
 
 function leftOutNote(leftOut) {
-  const places = new Map(leftOut.map((span) => {
-    const word = wordAround(span.sentence, span);
-    return [`${span.row} ${word}`, [korean(word), ` in sentence ${span.row + 1}`]];
-  }));
-  return places.size > 0 && element("p", { class: "notice", id: "left-out" },
-    "Left out, because the letters belong to another word or token there: ",
-    commaSeparated([...places.values()]), ".");
+  const places = new Map(
+    leftOut.map((span) => {
+      const word = wordAround(span.sentence, span);
+      return [`${span.row} ${word}`, [korean(word), ` in sentence ${span.row + 1}`]];
+    }),
+  );
+  return (
+    places.size > 0 &&
+    element(
+      "p",
+      { class: "notice", id: "left-out" },
+      "Left out, because the letters belong to another word or token there: ",
+      commaSeparated([...places.values()]),
+      ".",
+    )
+  );
 }
