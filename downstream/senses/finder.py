@@ -4,12 +4,14 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
+from itertools import product
 
 from koelmo.downstream.errors import TaskError
 from koelmo.downstream.senses.analyser import Morpheme, UserWords, analyse, composed
 from koelmo.downstream.senses.dictionary.entries import Dictionary, Headword, bundled_dictionary
 from koelmo.downstream.senses.passages import analysed_chunks
 from koelmo.downstream.senses.uses import (
+    IN_A_NOUN,
     NOUN_TAGS,
     Use,
     compounds_from,
@@ -21,6 +23,7 @@ from koelmo.model import Embedder
 Span = tuple[int, int]
 
 _HANGUL = re.compile("[가-힣\u1100-\u11ff]")
+_MAX_COMPOUND_SYLLABLES = 20  # a longer run is no word, and checking its parts would be slow
 _NOUN_LIKE_TAGS = {"MAG", "XR"}  # Kiwi calls 오늘 an adverb, and 분명 in 분명하다 a root
 
 
@@ -46,6 +49,8 @@ class WordFinder:
         self.headwords: list[Headword] = self._dictionary.headwords_of(self.word)
         if is_korean and not self.headwords and self._is_verb():
             self.headwords = [(self.word, "verb")]
+        entries = self._dictionary.look_up(self.word)
+        self._origins = {origin for entry in entries for origin in entry.origins}
         self._parts_of = lru_cache(10_000)(self._find_parts)
 
     def find(
@@ -72,8 +77,23 @@ class WordFinder:
 
     def uses(self, text: str, morphemes: list[Morpheme]) -> list[Use]:
         """The lemma's uses in an analysed text."""
-        by_start = {use.start: use for use in self._uses(text, morphemes) if use.start < use.end}
+        found = (self._beside_neighbours(u, text, morphemes) for u in self._uses(text, morphemes))
+        by_start = {use.start: use for use in found if use and use.start < use.end}
         return [by_start[start] for start in sorted(by_start)]
+
+    def _beside_neighbours(self, use: Use, text: str, morphemes: list[Morpheme]) -> Use | None:
+        """Kiwi may split a dictionary word. Its hanja then tell whether the part is this word."""
+        if use.headword[1] == "verb":
+            return use
+        starts = {m.start for m in morphemes[max(use.first - 2, 0) : use.first + 1]}
+        ends = {m.end for m in morphemes[use.last : use.last + 2] if m.tag in IN_A_NOUN}
+        for start, end in sorted(product(starts, ends)):
+            whole = composed(text[start:end])
+            if whole != self.word and (entries := self._dictionary.headwords.get((whole, "noun"))):
+                at = len(composed(text[start : use.start]))
+                if hanja := hanja_within(entries, at, len(self.word)):
+                    return use._replace(origins=hanja) if hanja & self._origins else None
+        return use
 
     def _uses(self, text: str, morphemes: list[Morpheme]) -> Iterator[Use]:
         noun: Headword = (self.word, "noun")
@@ -84,7 +104,9 @@ class WordFinder:
             elif noun in self.headwords and self.word in form:
                 if form == self.word and tag in _NOUN_LIKE_TAGS:
                     yield Use(start, end, noun, "NNG", place, place)
-                elif tag in NOUN_TAGS or (headword and len(self.word) > 1):
+                elif len(form) <= _MAX_COMPOUND_SYLLABLES and (
+                    tag in NOUN_TAGS or (headword and len(self.word) > 1)
+                ):
                     parts = self._parts_of(headword)
                     written = self.as_written.finditer(text, start, end)
                     for match, origins in zip(written, parts, strict=False):
@@ -129,12 +151,11 @@ class WordFinder:
         headwords, size = self._dictionary.headwords, len(self.word)
         if not (entries := headwords.get(compound)):
             before, after = compound[0][:at], compound[0][at + size :]
-            stands_alone = self._is_word(before, "{}-") and self._is_word(after, "-{}")
-            return frozenset() if size > 1 and stands_alone else None
+            is_part = size > 1 and self._is_word(before, "{}-") and self._is_word(after, "-{}")
+            return frozenset() if is_part else None
 
-        own = headwords[self.word, "noun"]
         hanja = hanja_within(entries, at, size)
-        shared = hanja & {origin for entry in own for origin in entry.origins}
+        shared = hanja & self._origins
         if shared and size > 1:
             return shared
         if hanja and not shared:  # 사과 in 인사과
@@ -154,4 +175,4 @@ class WordFinder:
         if self._dictionary.look_up(rest):
             return True
         [morphemes] = analyse([rest], self.user_words)
-        return all(len(m.form) > 1 and m.tag in NOUN_TAGS for m in morphemes)
+        return all(len(m.form) > 1 and m.tag in {*NOUN_TAGS, "SL"} for m in morphemes)

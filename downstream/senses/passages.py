@@ -7,11 +7,14 @@ from typing import NamedTuple
 from koelmo.downstream.senses.analyser import Morpheme, UserWords, analyse
 from koelmo.model.runtime.cancellation import raise_if_cancelled
 
-_MAX_PASSAGE_CHARACTERS = 1000
+# A sense table learns from single lines, and a neighbouring sentence's topic can mislead it. So a
+# longer text is read a sentence at a time.
+_MAX_LINE_CHARACTERS = 150
+_MIN_PASSAGE_CHARACTERS, _MAX_PASSAGE_CHARACTERS = 12, 1000
 _CHARACTERS_PER_CHUNK = 8000
-# Where to cut a long text, best first: after a line or a sentence, after a word, or before a
-# syllable. Each takes the last such place.
-_CUTS = [re.compile(rf".*{end}", re.DOTALL) for end in (r"(?:\n|[.!?]\s)", r"\s", "(?=[가-힣])")]
+# Where to cut, best first: at the first end of a sentence or line, after the last word that fits,
+# or before the last syllable that fits.
+_CUTS = [re.compile(cut, re.DOTALL) for cut in (r".*?(?:\n|[.!?]\s)", r".*\s", ".*(?=[가-힣])")]
 
 
 class Analysed(NamedTuple):
@@ -43,11 +46,11 @@ def analysed_chunks(
 
 def _passage_spans(text: str) -> Iterator[tuple[int, int]]:
     start = 0
-    while (limit := start + _MAX_PASSAGE_CHARACTERS) < len(text):
-        earliest = start + _MAX_PASSAGE_CHARACTERS // 2
-        cuts = (cut.match(text, earliest, limit) for cut in _CUTS)
-        end = next((cut.end() for cut in cuts if cut), limit)
+    while start < len(text):
+        end = min(start + _MAX_PASSAGE_CHARACTERS, len(text))
+        if len(text) > _MAX_LINE_CHARACTERS:
+            allowed = _CUTS if end < len(text) else _CUTS[:1]
+            cuts = (cut.match(text, start + _MIN_PASSAGE_CHARACTERS, end) for cut in allowed)
+            end = next((cut.end() for cut in cuts if cut), end)
         yield start, end
         start = end
-    if start < len(text):
-        yield start, len(text)

@@ -104,7 +104,8 @@ class SenseTagger(Task):
         """The dictionary's words in each text, in order. A compound is followed by its parts."""
 
         def as_word(word: dict[str, Any]) -> Word:
-            return Word(**word | {"candidates": [Candidate(**c) for c in word["candidates"]]})
+            word["candidates"] = [Candidate(**candidate) for candidate in word["candidates"]]
+            return Word(**word)
 
         return [list(map(as_word, result["words"])) for result in self.results(texts)]
 

@@ -11,8 +11,8 @@ VERB_TAGS = frozenset({"VV", "VA", "VX", "VCN"})
 
 # Kiwi splits many of the dictionary's words: 은행나무 into two nouns, 공부하다 into a noun and a
 # suffix, 돌아보다 into two verbs. These tags say which runs of morphemes may be one word.
-_IN_A_NOUN = NOUN_TAGS | {"XPN", "XSN", "XR"}
-_STARTS_A_VERB = _IN_A_NOUN | VERB_TAGS | {"MAG"}
+IN_A_NOUN = NOUN_TAGS | {"XPN", "XSN", "XR"}
+_STARTS_A_VERB = IN_A_NOUN | VERB_TAGS | {"MAG"}
 _ENDS_A_VERB = {"VV": "VV", "VA": "VA", "VX": "VV", "XSV": "VV", "XSA": "VA"}  # and the word's tag
 _MAX_MORPHEMES_PER_WORD = 4
 
@@ -61,10 +61,10 @@ def compounds_from(first: int, text: str, morphemes: list[Morpheme]) -> Iterator
     head = morphemes[first]
     if head.tag not in _STARTS_A_VERB:
         return
-    is_noun = head.tag in _IN_A_NOUN
+    is_noun = head.tag in IN_A_NOUN
     for last in range(first + 1, min(first + _MAX_MORPHEMES_PER_WORD, len(morphemes))):
         tail = morphemes[last]
-        is_noun = is_noun and tail.tag in _IN_A_NOUN
+        is_noun = is_noun and tail.tag in IN_A_NOUN
         spaced = tail.start > morphemes[last - 1].end
         if spaced and not is_noun:  # only nouns, such as 의료 보험, are listed with a space
             return

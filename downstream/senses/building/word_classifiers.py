@@ -15,8 +15,8 @@ from koelmo.downstream.senses.table.scoring import WordClassifiers
 from koelmo.model.arrays import Floats, Ids
 
 # The prior variances of the weights, and the noise variances of the examples.
-_COLLOCATION_VARIANCE, _BIAS_VARIANCE = 0.06, 0.2
-_LABEL_NOISE, _DICTIONARY_NOISE = 0.3, 0.6
+_COLLOCATION_VARIANCE, _BIAS_VARIANCE = 0.12, 0.2
+_LABEL_NOISE, _DICTIONARY_NOISE = 0.6, 0.8
 _SMALLEST_WEIGHT = 0.01  # smaller collocation weights are not worth their bytes
 
 
@@ -30,7 +30,7 @@ def fit_word_classifiers(
             by_word[example.headword].append(index)
 
     weights = np.zeros((layout.classifier_of_row.max() + 1, vectors.shape[1] + 1), np.float32)
-    keys, places, key_weights, left_out = [], [], [], {}
+    keys, places, key_weights, left_out = [], [], [], dict[int, Floats]()
     for headword, indices in by_word.items():
         rows, examples = layout.rows_of[headword], [data.examples[i] for i in indices]
         word_keys, present = _as_matrix([data.collocations[i] for i in indices])

@@ -15,6 +15,7 @@ from koelmo.downstream.senses.search.scan import Found, uses_in
 from koelmo.downstream.senses.table.own_senses import COSINE_SCALE, gloss_means
 from koelmo.downstream.senses.table.scorer import Scorer
 from koelmo.downstream.senses.uses import headword_of
+from koelmo.model.arrays import Floats
 
 Query = Callable[[Found[Any]], float]  # the probability that a use has the wanted sense
 
@@ -72,7 +73,7 @@ def by_examples(sentences: Sequence[str], finder: WordFinder, scorer: Scorer) ->
         raise TaskError(f"--like: {finder.word!r} is not in {lacking[0]!r}")
     wanted = np.mean([use.vector for use in found], axis=0)
 
-    rivals = []
+    rivals: list[Floats] = []
     for headword, means in gloss_means(finder.headwords, scorer.table, scorer.embedder).items():
         if not means:
             continue

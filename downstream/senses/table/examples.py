@@ -28,8 +28,8 @@ class Example(NamedTuple):
     text: str
     headword: Headword
     entry: int  # its place among the headword's entries; one past the last means that none fits
-    gloss: int | None = None  # for the dictionary's own examples
-    start: int | None = None  # for a labelled use
+    gloss: int | None = None  # its place among the entry's glosses, where that is known
+    start: int | None = None  # only for a labelled use in running text
 
 
 @dataclass(frozen=True)

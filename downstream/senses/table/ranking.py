@@ -40,7 +40,7 @@ def score_entries(
         for passage in passages
         for use in passage.uses
     ]
-    cosines, glosses = compare_with_glosses(candidates, vectors, table.gloss_centres)
+    cosines, glosses = compare_with_glosses(candidates, vectors, table.glosses)
     evidence = evidence_for(
         candidates,
         cosines=cosines,

@@ -28,7 +28,6 @@ _USUAL_PART_OF_SPEECH = {
     "VCN": ["형용사"],
     "VX": ["보조 동사", "보조 형용사"],
 }
-_LATER_GLOSS_PENALTY = 0.05
 _AGREES = {
     tag: [part in usual for part in PARTS_OF_SPEECH] + [False]
     for tag, usual in _USUAL_PART_OF_SPEECH.items()
@@ -44,6 +43,12 @@ class Projection:
         """Unit-length sense vectors, and for each a logit that the use is no word at all."""
         projected = contexts @ self.weights + self.bias
         return unit_length(projected[:, :-1]), projected[:, -1]
+
+
+@dataclass(frozen=True)
+class Glosses:
+    centres: Floats  # (glosses, sense size): the mean direction of each one's examples
+    priors: Floats  # (glosses,): how common each is within its entry, as a bonus to its cosine
 
 
 @dataclass(frozen=True)
@@ -80,16 +85,16 @@ class Candidates(Groups):
 
 
 def compare_with_glosses(
-    candidates: Candidates, vectors: Floats, centres: Floats
+    candidates: Candidates, vectors: Floats, table: Glosses
 ) -> tuple[Floats, Ids]:
-    """Each candidate's cosines (with its nearest gloss, with its glosses' mean), and that gloss."""
+    """Each candidate's cosines (with its nearest gloss, its glosses' mean), and its best gloss."""
     layout, rows = candidates.layout, candidates.rows
     glosses = Groups(layout.gloss_counts[rows])
-    own_centres = centres[layout.first_gloss[rows][glosses.group] + glosses.place]
+    index = layout.first_gloss[rows][glosses.group] + glosses.place
+    own_centres = table.centres[index]
     cosines = np.einsum("gd,gd->g", own_centres, vectors[candidates.group[glosses.group]])
     nearest = np.zeros(len(rows), np.int64)
-    # The dictionary lists a word's main meanings first, so a near tie goes to the earlier one.
-    ranked = cosines - _LATER_GLOSS_PENALTY * np.log1p(glosses.place, dtype=np.float32)
+    ranked = cosines + table.priors[index]
     is_best = ranked == glosses.max(ranked)[glosses.group]
     nearest[glosses.group[is_best]] = glosses.place[is_best]
     mean = glosses.sum(cosines) / np.maximum(glosses.sizes, 1)
@@ -158,7 +163,7 @@ def evidence_for(
         scores[(candidates.starts + candidates.sizes - 1)[use]],
         *beside_the_best(cosines[:, 0]),
         *beside_the_best(cosines[:, 1]),
-        *beside_the_best(layout.level[rows].astype(np.float32) / 3),
+        *beside_the_best((layout.level[rows] / 3).astype(np.float32)),
         *as_shares(layout.example_count[rows].astype(np.float32)),
         *as_shares(counts[np.arange(len(rows)), candidates.tag_groups]),
         *as_shares(counts.sum(1)),

@@ -5,7 +5,6 @@ import os
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from pathlib import Path
-from typing import Literal
 
 import numpy as np
 import safetensors.numpy
@@ -16,7 +15,7 @@ from koelmo.downstream.errors import TaskError
 from koelmo.downstream.models import own_copy
 from koelmo.downstream.senses.dictionary.entries import BUNDLED, ENTRIES, read_dictionary
 from koelmo.downstream.senses.table.layout import Layout
-from koelmo.downstream.senses.table.scoring import Projection, Ranker, WordClassifiers
+from koelmo.downstream.senses.table.scoring import Glosses, Projection, Ranker, WordClassifiers
 from koelmo.formats.atomic import write_together
 from koelmo.formats.urls import refuse_url
 from koelmo.model.arrays import Floats, unit_length
@@ -30,17 +29,20 @@ _CENTRE_LEVELS, _WEIGHT_LEVELS = 7, 15  # on each side of zero; fewer levels com
 _COLLOCATION_STEP = 0.005
 
 
-class _About(BaseModel):
+class _Version(BaseModel):
     format_version: int
+
+
+class _About(_Version):
     model_id: str
-    sha256: dict[Literal["entries.json.xz", "table.safetensors.xz"], str]
+    sha256: dict[str, str]
 
 
 @dataclass(frozen=True)
 class SenseTable:
     layout: Layout
     projection: Projection
-    gloss_centres: Floats  # (glosses, sense size): the mean direction of each one's examples
+    glosses: Glosses
     classifiers: WordClassifiers
     counts: Floats  # (rows, tag groups): how many labelled uses each row had
     ranker: Ranker
@@ -53,14 +55,12 @@ class TableFiles:
         path = BUNDLED if folder is None else Path(folder).expanduser()
         try:
             content = (path / _ABOUT).read_bytes()
+            if (version := _Version.model_validate_json(content).format_version) != FORMAT_VERSION:
+                raise TaskError(f"{path} has format version {version}. Upgrade koelmo to open it.")
             about = _About.model_validate_json(content)
             files = {name: (path / name).read_bytes() for name in (ENTRIES, _ARRAYS)}
         except (OSError, ValidationError) as error:
             raise TaskError(f"{path} is not a koelmo sense table, or has lost a file") from error
-        if about.format_version != FORMAT_VERSION:
-            raise TaskError(
-                f"{path} has format version {about.format_version}. Upgrade koelmo to open it."
-            )
         if checksums(files) != about.sha256:
             raise TaskError(f"{path} is damaged: a file does not match its checksum in {_ABOUT}")
         self.model = own_copy(path / _MODEL if (path / _MODEL).exists() else None)
@@ -87,12 +87,8 @@ def check_writable(out: Path, *, overwrite: bool) -> None:
 
 def write_table(table: SenseTable, model: ModelCopy, out: Path) -> None:
     files = {ENTRIES: (BUNDLED / ENTRIES).read_bytes(), _ARRAYS: _packed(table)}
-    about = _About.model_validate(
-        {
-            "format_version": FORMAT_VERSION,
-            "model_id": model.manifest.id,
-            "sha256": checksums(files),
-        }
+    about = _About(
+        format_version=FORMAT_VERSION, model_id=model.manifest.id, sha256=checksums(files)
     )
     if not _is_bundled(out):  # a user's table must outlive the bundled model and dictionary
         files[_CREDITS] = (BUNDLED / _CREDITS).read_bytes()
@@ -114,7 +110,8 @@ def _packed(table: SenseTable) -> bytes:
     arrays = {
         "projection.weights": table.projection.weights.astype(np.float16),
         "projection.bias": table.projection.bias,
-        "gloss_centres": _quantised(table.gloss_centres, _CENTRE_LEVELS)[0],
+        "glosses.centres": _quantised(table.glosses.centres, _CENTRE_LEVELS)[0],
+        "glosses.priors": table.glosses.priors.astype(np.float16),
         "classifiers.weights": weights,
         "classifiers.steps": weight_steps,
         "classifiers.bias": classifiers.weights[:, -1],
@@ -141,7 +138,7 @@ def _unpacked(entries: bytes, packed: bytes) -> SenseTable:
     return SenseTable(
         Layout(read_dictionary(entries)),
         Projection(floats("projection.weights"), floats("projection.bias")),
-        unit_length(floats("gloss_centres")),
+        Glosses(unit_length(floats("glosses.centres")), floats("glosses.priors")),
         WordClassifiers(
             np.column_stack([weights, floats("classifiers.bias")]),
             gaps.cumsum(dtype=np.uint32),

@@ -1,0 +1,38 @@
+import json
+import os
+import shutil
+
+import pytest
+
+from koelmo.downstream import SenseTagger, TaskError
+from koelmo.downstream.senses.dictionary.entries import BUNDLED
+from koelmo.model import Embedder
+
+
+def test_the_bundled_table_is_small_credited_and_for_the_bundled_model():
+    assert sum(file.stat().st_size for file in BUNDLED.iterdir()) <= 12_000_000
+    assert "CC BY-SA" in (BUNDLED / "README.md").read_text("utf-8")
+    assert json.loads((BUNDLED / "table.json").read_bytes())["model_id"] == Embedder.load().model_id
+
+
+def with_about(**changes):
+    def change(folder):
+        about = json.loads((folder / "table.json").read_bytes())
+        (folder / "table.json").write_text(json.dumps(about | changes))
+
+    return change
+
+
+@pytest.mark.parametrize(
+    ("spoil", "message"),
+    [
+        (lambda folder: os.truncate(folder / "table.safetensors.xz", 999), "is damaged"),
+        (lambda folder: (folder / "entries.json.xz").unlink(), "has lost a file"),
+        (with_about(format_version=99, sha256=None), "Upgrade koelmo"),
+        (with_about(model_id="other-0123"), "built for the model other-0123"),
+    ],
+)
+def test_a_table_that_cannot_be_trusted_is_refused(tmp_path, spoil, message):
+    spoil(folder := shutil.copytree(BUNDLED, tmp_path / "table"))
+    with pytest.raises(TaskError, match=message):
+        SenseTagger.load(folder)
