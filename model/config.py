@@ -107,8 +107,8 @@ class NetworkConfig(BaseModel):
         return float(self.joint.cca_quantisation_step * self.cca_dim**-0.5)
 
     @property
-    def joint_length(self) -> float:
-        """The length of the joint layer's vectors."""
+    def joint_norm(self) -> float:
+        """The Euclidean norm to which the joint layer scales its vectors."""
         return float((self.joint.squared_length_per_width * self.width) ** 0.5)
 
     @property

@@ -62,6 +62,7 @@ class BiLM(nn.Module):
         )
         tokens = functional.embedding(inputs.rows, distinct)
         mask = inputs.mask[..., None]
+        # Token dropout chooses per token, and space dropout per text.
         kept = self._dropout_mask(mask, _TOKEN_DROPOUT) * mask
         spaced = self._dropout_mask(inputs.mask[:1], _SPACE_DROPOUT)  # some people type no spaces
 
@@ -71,9 +72,9 @@ class BiLM(nn.Module):
         backward = [inputs.flip(layer) for layer in reversed_]
 
         weighted_words = (words * self.joint.sif_weight[inputs.piece_ids, None])[inputs.rows] * kept
-        left = self.joint.left(forward[-1], weighted_words)
-        right = self.joint.right(backward[-1] * mask, weighted_words)
-        return States(distinct, tokens, forward, backward, left, right)
+        left_guess = self.joint.left(forward[-1], weighted_words)
+        right_guess = self.joint.right(backward[-1] * mask, weighted_words)
+        return States(distinct, tokens, forward, backward, left_guess, right_guess)
 
     def _dropout_mask(self, like: Tensor, dropout: float) -> Tensor:
         """1 to keep and 0 to drop. Unlike torch's dropout, it does not rescale what it keeps."""

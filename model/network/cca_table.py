@@ -1,5 +1,6 @@
 """A frozen vector for each common term, stored at four bits per number.
 
+A term is a piece, or a bigram of pieces. Row 0 is zeros, for a token that has no term.
 The vectors come from canonical correlation analysis (CCA), in `koelmo.training.tables.cca_vectors`.
 """
 
@@ -9,12 +10,12 @@ from torch.nn import functional
 
 from koelmo.model.config import NetworkConfig
 
-LEVELS = 16
-ZERO_LEVEL = 8
+LEVELS = 16  # the values that four bits can hold
+ZERO_LEVEL = 8  # the one that stands for 0.0
 
 
 class CcaTable(nn.Module):
-    keys: Tensor  # (terms,) see `koelmo.model.text.terms`
+    keys: Tensor  # (terms,) sorted: previous * pieces + piece. See `koelmo.model.text.terms`
     packed: Tensor  # (terms, cca_dim / 2) bytes: a vector's first half is in their high bits
 
     def __init__(self, config: NetworkConfig) -> None:
@@ -30,12 +31,13 @@ class CcaTable(nn.Module):
     def forward(self, piece_ids: Tensor) -> Tensor:
         """(time, batch) to (time, batch, cca_dim). It picks the same rows as `term_rows`."""
         previous = functional.pad(piece_ids[:-1], (0, 0, 1, 0))
-        paired = self._rows_of(previous * self.config.pieces + piece_ids)
-        packed = self.packed[torch.where(paired > 0, paired, self._rows_of(piece_ids))]
+        bigram_rows = self._rows_of(previous * self.config.pieces + piece_ids)
+        packed = self.packed[torch.where(bigram_rows > 0, bigram_rows, self._rows_of(piece_ids))]
         levels = torch.cat([packed // LEVELS, packed % LEVELS], -1)
         return (levels.float() - ZERO_LEVEL) * self.config.cca_step
 
     def _rows_of(self, wanted: Tensor) -> Tensor:
+        """The table row of each wanted key, or 0 for a key that the table lacks."""
         rows = torch.searchsorted(self.keys, wanted, right=True) - 1
         return rows * (self.keys[rows] == wanted)
 

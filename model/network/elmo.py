@@ -59,6 +59,7 @@ class ProjectedLSTM(nn.Module):
         outputs = []
         for from_input in self.from_input(x):
             i, candidate, f, o = (from_input + self.from_output(output)).chunk(4, -1)
+            # TensorFlow adds a forget bias of 1 at run time, so the weights do not include it.
             cell = (f + 1).sigmoid() * cell + i.sigmoid() * candidate.tanh()
             cell = _clipped(cell, self.config.cell_clip)
             output = self.projection(o.sigmoid() * cell.tanh())
@@ -85,6 +86,7 @@ class ProjectedStack(nn.Module):
         last_states = []
         for layer, state in zip(self.layers, states, strict=True):
             y, state = layer(x, state)
+            # The first layer has no skip connection.
             x = y + x if outputs and self.config.skip_connections else y
             outputs.append(x)
             last_states.append(state)
@@ -109,7 +111,7 @@ class OriginalElmo(nn.Module):
 
     @torch.no_grad()
     def read_boundaries(self) -> None:
-        """Sets each layer's start state, which must still be zeros."""
+        """Sets each layer's start state, by reading the boundary token from a state of zeros."""
         symbols = ElmoTokenizer(self.config.symbols_per_word).spell([SENTENCE_START, SENTENCE_END])
         boundaries = self.encoder(torch.from_numpy(symbols))
         for stack, token in zip((self.forward_stack, self.backward_stack), boundaries, strict=True):

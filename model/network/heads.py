@@ -34,6 +34,7 @@ class Heads(nn.Module):
         self.bias = nn.Parameter(torch.zeros(config.pieces))
 
     def vectors(self, piece_ids: Tensor, words: Tensor) -> Tensor:
+        """The pieces' output vectors. Pieces are numbered from the most frequent."""
         frequent = piece_ids < len(self.adjustment)
         adjustment = functional.embedding(piece_ids * frequent, self.adjustment)
         return words + adjustment * frequent[:, None]

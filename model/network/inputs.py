@@ -20,7 +20,7 @@ class Inputs:
     piece_ids: Tensor  # (distinct spellings,)
     rows: Tensor  # (time, batch): each token's row in `symbols` and `piece_ids`
     space_before: Tensor  # (time, batch); 0 for a text's first token
-    mask: Tensor  # (time, batch)
+    mask: Tensor  # (time, batch); 1 for a token, and 0 for padding
 
     @classmethod
     def of_tokens(cls, texts: Sequence[Tokens], tokenizer: Tokenizer | ElmoTokenizer) -> Self:
@@ -46,6 +46,7 @@ class Inputs:
         """`rows` and `starts_word` hold all the texts, concatenated."""
         mask = np.arange(lengths.max())[:, None] < lengths
         padded_rows, space_before = np.zeros(mask.shape, np.int64), np.zeros(mask.shape, np.float32)
+        # Transposed to (batch, time), a mask selects text after text, as the inputs are ordered.
         padded_rows.T[mask.T] = rows
         space_before.T[mask.T] = starts_word
         space_before[0] = 0

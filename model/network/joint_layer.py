@@ -6,10 +6,16 @@ depends on the token alone. The three are:
 1. A cloze guess at the token's word vector from its left side, and another from its right.
 2. Attention over nearby words, weighted by their cosine similarity to the token. The words most
    like the token tell best which of its senses is meant.
-3. The mean CCA vector of the nearby terms, which carries the text's topic and tone.
+3. The mean CCA vector of the nearby terms, which carries the text's topic and tone. A term is a
+   common piece or bigram. Its vector is learnt by canonical correlation analysis (CCA) between the
+   beginnings and the ends of sentences, and stored in `CcaTable`.
 
-It sees `config.reach` tokens on each side. `docs/architecture.md` has the equations, and
-`koelmo.training.export.joint_graph` is the same layer in ONNX.
+Like every layer's output, this one's is a forward half and a backward half, of `config.width`
+numbers each. Each half is `identity_dim` numbers of identity, then `word_dim` numbers of context.
+
+The sums cover `config.reach` tokens on each side. A bigram at the left edge begins one token
+further out. `docs/architecture.md` has the equations, and `koelmo.training.export.joint_graph` is
+the same layer in ONNX.
 """
 
 import math
@@ -49,20 +55,24 @@ class ClozeGuess(nn.Module):
         nn.init.zeros_(self.gain.bias)
         nn.init.normal_(self.reading.weight, std=0.001)
 
-    def forward(self, states: Tensor, words: Tensor) -> Tensor:
+    def forward(self, states: Tensor, weighted_words: Tensor) -> Tensor:
         """(time, batch, width) and (time, batch, word_dim), to (time, batch, word_dim).
 
-        Both are in the text's order, with zeros for padding.
+        Both are in the text's order, with zeros for padding. `weighted_words` are word vectors
+        already multiplied by their smooth inverse frequency (SIF) weights.
         """
         steps = torch.arange(len(states), device=states.device)
         distance = (steps - steps[:, None]) if self.reverse else (steps[:, None] - steps)
-        # A zero at each end: for the token itself and its other side, and for what is out of reach.
+        # `weights` is [0, weight at distance 1, ..., weight at distance `reach`, 0]. The clamp maps
+        # the token itself and its other side to the first zero, and distant tokens to the last.
         weights = functional.pad(self.log_weight_at_distance.exp(), (1, 1))
         band = weights[distance.clamp(0, len(weights) - 1)]  # (time, time)
-        bag = band @ (words * functional.softplus(self.gain(states))).flatten(1)
+        bag = band @ (weighted_words * functional.softplus(self.gain(states))).flatten(1)
+        # Shifted by one step, so that each token gets its neighbour's state and not its own.
         padded = functional.pad(self.reading(states), (0, 0, 0, 0, 1, 1))
         from_neighbour = padded[2:] if self.reverse else padded[:-2]
-        result: Tensor = bag.view_as(words).float() + from_neighbour
+        # Mixed-precision training makes `bag` 16-bit, and the guess should be float32.
+        result: Tensor = bag.view_as(weighted_words).float() + from_neighbour
         return result
 
 
@@ -104,26 +114,30 @@ class JointLayer(nn.Module):
         return functional.pad(context, (config.word_dim - config.cca_dim, 0))
 
     def forward(
-        self, left: Tensor, right: Tensor, attention: Tensor, cca: Tensor, token: Tensor
+        self, left_guess: Tensor, right_guess: Tensor, attention: Tensor, cca: Tensor, token: Tensor
     ) -> Tensor:
         """Returns (time, batch, 2 * width). `token` is layer 0.
 
-        The other four are (time, batch, word_dim), from this layer's own parts. The caller
-        computes them, because the cloze loss needs `left` and `right` too.
+        The other four are (time, batch, word_dim): the outputs of `self.left`, `self.right`,
+        `similarity_attention` and `cca_context`. The caller computes them, because the cloze loss
+        needs the two guesses too.
         """
         joint = self.config.joint
         other = joint.other_side_weight
-        guesses = self._soft_normalize(torch.cat([left + other * right, right + other * left], -1))
+        forward_half = left_guess + other * right_guess
+        backward_half = right_guess + other * left_guess
+        guesses = self._soft_normalize(torch.cat([forward_half, backward_half], -1))
         attention, cca = joint.attention_weight * attention, joint.cca_weight * cca
-        # The halves nearly agree otherwise, so their difference is free to hold the CCA context,
-        # and their sum stays a guess at the word.
+        # Both halves guess the same word, so their difference says little. Adding the CCA context
+        # to one and subtracting it from the other stores it there, and leaves their sum unchanged.
         context = self._soft_normalize(guesses + torch.cat([attention + cca, attention - cca], -1))
         contexts = (context * (1 - joint.identity_share) ** 0.5).chunk(2, -1)
         identity = functional.normalize(self.identity(token), dim=-1)
         identities = (identity * joint.identity_share**0.5).chunk(2, -1)
-        # Identity comes first, so that a one-token text cut to its first dimensions is not zeros.
+        # Identity comes first because a caller may truncate a vector to its first few numbers, and
+        # in a one-token text the context begins with zeros.
         halves = torch.cat([identities[0], contexts[0], identities[1], contexts[1]], -1)
-        return halves * self.config.joint_length
+        return halves * self.config.joint_norm
 
     def _soft_normalize(self, x: Tensor) -> Tensor:
         """To about unit length. An almost empty context stays short, so its noise stays small."""

@@ -54,6 +54,7 @@ class TokenEncoder(nn.Module):
         width = self.config.filter_width
         windows = functional.pad(symbols, (0, width - 1), value=PADDING).unfold(1, width, 1)[real]
         responses = self.filters(self.symbols(windows).flatten(1)).float()
+        # Max pooling over each token's own windows, which are consecutive rows of `responses`.
         counts = real.sum(1)
         every_window = torch.arange(len(responses), device=symbols.device)
         first_windows = counts.cumsum(0) - counts

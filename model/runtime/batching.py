@@ -24,8 +24,8 @@ def run_in_batches(
 
     A window holds the mixed layers of consecutive tokens, as (..., tokens, width) halves. Only a
     text that is longer than a batch has several, and `spare_bytes` is the memory that it may use
-    to save time. `pooling` is what `finish` will do. Where the device can do that first, the text
-    comes as a single row.
+    to save time. `pooling` is the pooling that `finish` will apply. Where the device can apply it
+    first, the text comes as a single row.
     """
     weights = options.layer_weights(network.manifest)
     layers, shares = list(weights), list(weights.values())
@@ -61,7 +61,8 @@ def run_in_batches(
 def batches_by_length(lengths: Sequence[int], budget: int) -> list[list[int]]:
     """Groups the non-empty texts' indices by length, so that little of a batch is padding.
 
-    A batch holds at most `budget` tokens, padding included. A longer text has a batch to itself.
+    A batch holds at most `budget` tokens, of which padding is at most a sixteenth of `budget`.
+    A longer text has a batch to itself.
     """
     order = sorted((i for i, n in enumerate(lengths) if n), key=lengths.__getitem__, reverse=True)
     batches: list[list[int]] = []

@@ -3,8 +3,8 @@
 A token's vector needs both stacks, and they read in opposite directions. So the backward stack
 first runs over the whole text and records its state at the edge of each window. The forward stack
 then runs from the left, and each window's backward outputs are computed again from that state.
-This is the trade of gradient checkpointing: half as much recurrent work again, for memory that
-does not depend on the length. Backward outputs that fit in `spare_bytes` are kept instead.
+This is the trade-off of gradient checkpointing: 50% more recurrent work, for memory that does not
+depend on the length. Backward outputs that fit in `spare_bytes` are kept, and not computed again.
 """
 
 import mmap
@@ -50,13 +50,15 @@ class LongText:
         self._has_joint = max(layers) > self._depth
         self._stacks = DIRECTIONS if self._has_joint else directions
         self._stack_layers = {min(layer, self._depth) for layer in layers}
-        self._size = max(network.batch_tokens, network.joint_margin)
-        self._starts = range(0, len(tokens.spellings), self._size)
+        self._window_tokens = max(network.batch_tokens, network.joint_margin)
+        self._starts = range(0, len(tokens.spellings), self._window_tokens)
 
     def windows(self, spare_bytes: int = 0) -> Iterator[list[Halves]]:
         """From left to right, what `OnnxNetwork.run` returns for each window's tokens."""
         runs = {
-            "forward": (self._needed(window) for window in self._run("forward", self._starts, {})),
+            "forward": (
+                self._needed_outputs(window) for window in self._run("forward", self._starts, {})
+            ),
             "backward": self._backward_from_the_left(max(spare_bytes, _MIN_SPARE_BYTES)),
         }
         stacked = (
@@ -70,19 +72,22 @@ class LongText:
             yield [{d: window[layer][d] for d in self._directions} for layer in self._layers]
 
     def _backward_from_the_left(self, spare_bytes: int) -> Iterator[dict[int, Floats]]:
+        """The backward stack's outputs per window, reordered to run from left to right."""
         bytes_per_token = 4 * self._network.config.width * len(self._stack_layers)
         kept: list[dict[int, Floats]] = []
         states_at: dict[int, States] = {}
         for window in self._run("backward", reversed(self._starts), {}):
             if window.start * bytes_per_token < spare_bytes:
-                kept.append({k: _mapped_copy(y) for k, y in self._needed(window).items()})
+                kept.append({k: _mapped_copy(y) for k, y in self._needed_outputs(window).items()})
             else:
                 states_at[window.start] = {k: s.copy() for k, s in window.initial_states.items()}
         for start in self._starts:
             if kept:
                 yield kept.pop()
             else:
-                yield self._needed(next(self._run("backward", [start], states_at.pop(start))))
+                yield self._needed_outputs(
+                    next(self._run("backward", [start], states_at.pop(start)))
+                )
 
     def _run(
         self, direction: Direction, starts: Iterable[int], states: States
@@ -109,6 +114,7 @@ class LongText:
 
         waiting = (_Window(start, [self._layer_0(start)], {}) for start in starts)
         running: list[_Window] = []
+        # Each round admits one more window, and moves every running window up by one layer.
         while running := [*running, *islice(waiting, 1)]:
             if self._depth:
                 map_in_threads(run_next_layer, running, self._threads)
@@ -122,7 +128,7 @@ class LongText:
         margin, depth = self._network.joint_margin, self._depth
         before, window = None, next(stacked)
         for start, after in zip(self._starts, chain(stacked, [None]), strict=True):
-            first, stop = max(start - margin, 0), start + self._size
+            first, stop = max(start - margin, 0), start + self._window_tokens
             encoded = self._network.encode([self._tokens.spellings[first : stop + margin]])
             states = {
                 direction: np.concatenate(
@@ -137,11 +143,13 @@ class LongText:
             yield window | {depth + 1: {d: on_host(half) for d, half in joint.items()}}
             before, window = window, after or {}
 
-    def _needed(self, window: _Window) -> dict[int, Floats]:
+    def _needed_outputs(self, window: _Window) -> dict[int, Floats]:
         return {layer: window.outputs[layer] for layer in self._stack_layers}
 
     def _layer_0(self, start: int) -> Floats:
-        return self._network.encode([self._tokens.spellings[start : start + self._size]]).layer_0()
+        return self._network.encode(
+            [self._tokens.spellings[start : start + self._window_tokens]]
+        ).layer_0()
 
     def _crossed_spaces(self, direction: Direction, start: int, count: int) -> Floats:
         """(count, 1, 1). The backward stack crosses the space before the following token."""

@@ -39,8 +39,10 @@ class Encoded:
 
     spellings: list[str]
     vectors: Floats  # (spellings + 1, width): the last row is zeros, for padding
-    skip: Floats  # (spellings + 1, ...): what the joint layer takes straight from the encoder
-    rows: Ids  # (time, batch): each token's row in those, or -1 for padding
+    # (spellings + 1, ...): each spelling's word vector, SIF weight and identity vector. They go to
+    # the joint layer by a skip connection, past the stacks.
+    skip: Floats
+    rows: Ids  # (time, batch): each token's row in `vectors` and `skip`, or -1 for padding
 
     def layer_0(self) -> Floats:
         return self.vectors[self.rows]
@@ -69,11 +71,12 @@ class OnnxNetwork:
             return Session(folder.read(name), weights, device, intra_op_threads)
 
         self._encoder = session(ENCODER_GRAPH)
-        self.joint_margin = 0  # how many tokens to each side affect the joint layer's output
+        self.joint_margin = 0  # how many tokens of context the joint layer needs on each side
         if isinstance(config, NetworkConfig):
-            self.joint_margin = config.reach + 1  # the farthest term can be a bigram
+            # The term `reach` tokens to the left can be a bigram, which begins one token earlier.
+            self.joint_margin = config.reach + 1
             self._joint = session(JOINT_GRAPH)
-            self._term_keys = arrays["joint.gist_table.keys"]
+            self._term_keys = arrays["joint.gist_table.keys"]  # the CCA table's stored name
         self._stacks = {
             direction: [
                 session(layer_graph(direction, layer + 1, precision))
@@ -81,7 +84,8 @@ class OnnxNetwork:
             ]
             for direction in DIRECTIONS
         }
-        self.pools_on_device = Session.uses_io_binding(device)  # on the host, numpy does as well
+        # Pooling on a GPU saves copying every token's vector back. On the CPU, numpy pools instead.
+        self.pools_on_device = Session.uses_io_binding(device)
         if self.pools_on_device:
             self._pooling = session(POOLING_GRAPH)
         self._cache = TokenCache(self._run_encoder(["."]).shape[1], _CACHED_TOKENS)
@@ -108,11 +112,7 @@ class OnnxNetwork:
         encoded = self.encode([text.spellings for text in texts])
         tokens, real = encoded.layer_0(), encoded.rows >= 0
         lengths = real.sum(0, dtype=np.int32)
-
-        spaces = np.zeros((len(real) + 1, len(texts), 1), np.float32)  # before each token
-        spaces[:-1, :, 0].T[real.T] = list(chain.from_iterable(text.starts_word for text in texts))
-        spaces[0] = 0
-        crossed = {"forward": spaces[:-1], "backward": spaces[1:]}
+        crossed_spaces = _crossed_spaces(texts, real)
 
         depth = min(max(layers), self.config.depth)
         has_joint = max(layers) > depth
@@ -121,7 +121,7 @@ class OnnxNetwork:
             stack = [tokens]
             for layer in range(1, depth + 1):
                 y, _ = self.run_recurrent_layer(
-                    direction, layer, stack[-1], crossed[direction], lengths
+                    direction, layer, stack[-1], crossed_spaces[direction], lengths
                 )
                 stack.append(y)
             return stack
@@ -146,7 +146,7 @@ class OnnxNetwork:
         spellings = list(chain.from_iterable(texts))
         row_of = {spelling: row for row, spelling in enumerate(dict.fromkeys(spellings))}
         rows = np.full(real.shape, -1)
-        rows.T[real.T] = list(map(row_of.__getitem__, spellings))
+        rows.T[real.T] = list(map(row_of.__getitem__, spellings))  # transposed: text after text
         distinct, width = list(row_of), self.config.width
         outputs = self._cache.vectors(distinct, self._run_encoder)
         return Encoded(distinct, outputs[:, :width], outputs[:, width:], rows)
@@ -160,7 +160,10 @@ class OnnxNetwork:
         lengths: NDArray[np.int32],
         state: Floats | None = None,
     ) -> list[Value]:
-        """Returns the layer's output and its final state. With no `state`, the texts start here."""
+        """Returns the layer's output and its final state. With no `state`, the texts start here.
+
+        Only layer 1 reads `crossed_space`. The other layers' graphs have no such input.
+        """
         session = self._stacks[direction][layer - 1]
         if state is None:
             count, _, dim = session.input_shapes["state"]
@@ -181,10 +184,12 @@ class OnnxNetwork:
             "mask": (rows >= 0)[..., None].astype(np.float32),
             "terms": term_rows(self._term_keys, piece_ids[rows], self.config.pieces),
         }
-        if len(wanted) == len(rows) <= _JOINT_STEPS:
+        wants_every_step, fits_one_run = len(wanted) == len(rows), len(rows) <= _JOINT_STEPS
+        if wants_every_step and fits_one_run:
             return dict(zip(DIRECTIONS, self._joint.run(**inputs), strict=True))
 
-        # The layer sees only `reach` tokens to each side, so parts that overlap by that are exact.
+        # The bigrams are already looked up, so the graph reads only `reach` steps to each side, and
+        # parts that overlap by that much give exact results.
         inputs = {name: on_host(value) for name, value in inputs.items()}
         halves = {direction: np.empty_like(inputs[direction]) for direction in DIRECTIONS}
         for start in wanted[::_JOINT_STEPS]:
@@ -198,13 +203,17 @@ class OnnxNetwork:
         self, y: Value, direction: Direction, pooling: Pooling, real: NDArray[np.bool_]
     ) -> Value:
         if pooling == "last":
-            real = np.arange(len(real))[:, None] == (real.sum(0) - 1) * (direction == "forward")
+            # The mean of one step: the last that the stack read, which going backward is step 0.
+            lengths = real.sum(0)
+            last_read = lengths - 1 if direction == "forward" else np.zeros_like(lengths)
+            real = np.arange(len(real))[:, None] == last_read
         mean, largest = self._pooling.run(
             y=y, shares=(real / real.sum(0)).astype(np.float32)[..., None]
         )
         return largest if pooling == "max" else mean
 
     def _run_encoder(self, spellings: Sequence[str]) -> Floats:
+        """One row per spelling: its layer 0 vector, then its `skip` values."""
         by_length = sorted(range(len(spellings)), key=lambda row: len(spellings[row]))
         parts = []
         for start in range(0, len(spellings), _SPELLINGS_PER_ENCODER_RUN):
@@ -213,3 +222,16 @@ class OnnxNetwork:
             outputs = self._encoder.run(symbols=self.tokenizer.spell(part), piece_ids=piece_ids)
             parts.append(np.concatenate([on_host(output) for output in outputs], axis=1))
         return np.concatenate(parts)[np.argsort(by_length)]
+
+
+def _crossed_spaces(texts: Sequence[Tokens], real: NDArray[np.bool_]) -> dict[Direction, Floats]:
+    """(time, batch, 1) per stack: 1 where it passes a space on its way to the token.
+
+    `real` is (time, batch), and false for padding.
+    """
+    space_before = np.zeros((len(real) + 1, len(texts), 1), np.float32)  # one step past the end
+    by_text = space_before[:-1, :, 0].T  # a (batch, time) view, which a mask fills text after text
+    by_text[real.T] = list(chain.from_iterable(text.starts_word for text in texts))
+    space_before[0] = 0  # a text's first token starts a word, but follows no space
+    # The backward stack arrives from the right, so it passes the space before the next token.
+    return {"forward": space_before[:-1], "backward": space_before[1:]}

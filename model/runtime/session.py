@@ -39,7 +39,7 @@ class Session:
         self.input_shapes = {given.name: given.shape for given in self._session.get_inputs()}
         self._outputs = [output.name for output in self._session.get_outputs()]
         self._device = device
-        self._bound = self.uses_io_binding(device)
+        self._uses_io_binding = self.uses_io_binding(device)
 
     @staticmethod
     def uses_io_binding(device: Device) -> bool:
@@ -50,7 +50,7 @@ class Session:
         """Runs the graph. Offered inputs that the graph does not have are ignored."""
         raise_if_cancelled()
         inputs = {name: offered[name] for name in self.input_shapes}
-        if not self._bound:
+        if not self._uses_io_binding:
             return list(self._session.run(self._outputs, inputs))
         binding = self._session.io_binding()
         inputs = {name: _bindable(value) for name, value in inputs.items()}

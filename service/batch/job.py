@@ -1,4 +1,4 @@
-"""The batch job from end to end. An output takes its name only once it is whole."""
+"""The batch job from end to end. The output is moved to its final path only once it is complete."""
 
 import logging
 import os
@@ -31,20 +31,20 @@ from koelmo.service.batch.journal import (
     work_folder,
 )
 from koelmo.service.batch.progress import Progress
-from koelmo.service.batch.released import was_read_as_today
+from koelmo.service.batch.released import stored_rows_match_input
 from koelmo.service.batch.request import STANDARD_STREAM, JobError, OutputFormat, Request
 from koelmo.service.batch.source import InputSummary, Source
 from koelmo.service.batch.work import Work
 
 logger = logging.getLogger(__name__)
 
-_FAULTS_LISTED = 20  # on standard error, if the output names them all
+_MAX_FAULTS_LOGGED = 20
 
 
 @dataclass(frozen=True)
 class Outcome:
     rows: int  # in the input
-    faults: int
+    faults: int  # rows that could not be read
     rows_written: int | None  # None if the output was already complete
 
 
@@ -65,8 +65,8 @@ def run_job(request: Request, work: Work) -> Outcome:
 def print_job(request: Request, work: Work) -> None:
     """Prints JSON Lines as each block is done. The input is checked before the first line."""
     with tempfile.TemporaryDirectory(prefix="koelmo-") as scratch:
-        source = Source(request, work.block_cost, work.kept_name, Path(scratch))
-        summary = source.summary(0, None if work.drops_rows else _FAULTS_LISTED)
+        source = Source(request, work.characters_per_block, work.kept_column_name, Path(scratch))
+        summary = source.summary(rows_done=0, max_faults_logged=_max_faults_logged(work, "jsonl"))
         layout = _layout(request, work, summary, record={})
         compute = work.start(request.device, request.threads)
         hidden = sys.stdout.isatty() or not sys.stderr.isatty()  # the lines show the progress
@@ -78,17 +78,21 @@ def print_job(request: Request, work: Work) -> None:
 
 
 def _run_in(folder: Path, request: Request, work: Work, kind: OutputFormat) -> Outcome:
-    journal = None if request.overwrite and not request.resume else Journal.found_in(folder)
+    # What happens to an unfinished job in the folder:
+    #   neither flag            it is left alone, and this job is refused
+    #   --overwrite             it is discarded, without reading its journal
+    #   --resume, or both       it is continued if it is the same job, or else this job is refused
+    starts_again = request.overwrite and not request.resume
+    journal = None if starts_again else Journal.found_in(folder)
     if journal and not request.resume:
         raise JobError(f"{folder} holds an unfinished job. Pass --resume, or --overwrite.")
-    source = Source(request, work.block_cost, work.kept_name, folder)
+    source = Source(request, work.characters_per_block, work.kept_column_name, folder)
     record = _describe(request, work, source)
     if journal:
         check_same_job(journal.job, record, request.output)
     is_complete = request.resume and _is_complete(request, work, kind, record, journal)
-    output_names_faults = kind not in ("npy", "hdf5") and not work.drops_rows
     summary = source.summary(
-        journal.rows if journal else 0, _FAULTS_LISTED if output_names_faults else None
+        rows_done=journal.rows if journal else 0, max_faults_logged=_max_faults_logged(work, kind)
     )
     if is_complete:
         logger.info("%s is already complete", request.output)
@@ -108,6 +112,12 @@ def _run_in(folder: Path, request: Request, work: Work, kind: OutputFormat) -> O
     source.check_unchanged(record["input"])
     publish(written.path, request.output, record if _needs_sidecar(work, kind) else None)
     return Outcome(summary.rows, summary.faults, written.rows)
+
+
+def _max_faults_logged(work: Work, kind: OutputFormat) -> int | None:
+    """None logs every bad row. A few are enough when the output's `error` column lists them all."""
+    has_error_column = kind not in ("npy", "hdf5")
+    return _MAX_FAULTS_LOGGED if has_error_column and not work.drops_rows else None
 
 
 def _needs_sidecar(work: Work, kind: OutputFormat) -> bool:
@@ -161,11 +171,13 @@ def _is_complete(
     record: dict[str, Any],
     journal: Journal | None,
 ) -> bool:
+    """Whether this same job already wrote the output. Raises if it may not replace another's."""
     if not request.output.exists():
         return False
     recorded = recorded_job(request.output, kind, has_vectors=work.vectors is not None)
     if recorded != record and not (request.overwrite or (journal and journal.replaces)):
-        check_same_job(recorded or record, record, request.output)
+        if recorded:  # another koelmo job wrote it, so the error can say what differs
+            check_same_job(recorded, record, request.output)
         raise JobError(f"{request.output} exists. Pass --overwrite to replace it.")
     return recorded == record
 
@@ -175,8 +187,9 @@ def _check_resumable(plan: Plan) -> None:
     for name, size in journal.sizes.items():
         if not (path := plan.folder / name).exists() or path.stat().st_size < size:
             raise JobError(f"{path} has lost data. --overwrite starts again.")
-    # The input's bytes are the same, but another version may have made other rows of them.
-    if journal.rows_digest is None and was_read_as_today(plan):
+    # The input's bytes are unchanged, but another version of koelmo may have parsed them
+    # differently. Version 0.1 recorded no digest, so its output is compared with the rows instead.
+    if journal.rows_digest is None and stored_rows_match_input(plan):
         journal.rows_digest = plan.summary.digest
     if journal.rows_digest != plan.summary.digest:
         raise read_differently(plan.request.output)

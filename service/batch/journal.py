@@ -23,10 +23,10 @@ class Journal(BaseModel):
     job: dict[str, Any]  # everything that decides the output
     replaces: bool = False  # the job was begun with --overwrite
     rows_digest: str | None = None  # of the input's rows as they were read; None in koelmo 0.1
-    rows: int = 0  # of the input, done
-    rows_dropped: int = 0  # of those, left out of the output
-    cost: int = 0
-    sizes: dict[str, int] = {}
+    rows: int = 0  # how many input rows are done
+    rows_dropped: int = 0  # how many of those were left out of the output
+    cost: int = 0  # of the rows that are done, in characters
+    sizes: dict[str, int] = {}  # each output file's size in bytes, after those rows
 
     @classmethod
     def found_in(cls, folder: Path) -> Self | None:
@@ -46,10 +46,11 @@ class Journal(BaseModel):
         write_atomically(folder / _JOURNAL, self.model_dump_json().encode())
 
 
-def check_same_job(then: dict[str, Any], now: dict[str, Any], output: Path) -> None:
+def check_same_job(recorded: dict[str, Any], current: dict[str, Any], output: Path) -> None:
+    """Raises a `JobError` that names what differs between two jobs' records."""
     old, new = (
         {name: value for name, value in job.items() if name != "options"} | job["options"]
-        for job in (then, now)
+        for job in (recorded, current)
     )
     if old.keys() != new.keys():
         raise cannot_resume(output, "it was begun by another command")

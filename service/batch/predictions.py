@@ -37,7 +37,7 @@ class PredictionWork(Work):
     def options(self) -> dict[str, Any]:
         return {"min_confidence": self._min_confidence, "only": sorted(self._only)}
 
-    def kept_name(self, name: str) -> str:
+    def kept_column_name(self, name: str) -> str:
         """A table of examples has a `label` column, which is worth keeping beside ours."""
         return f"input_{name}" if name in ("row", "error", *self.result_columns()) else name
 

@@ -19,7 +19,7 @@ class Progress:
     def __init__(
         self, work: Work, summary: InputSummary, folder: Path | None, *, hidden: bool = False
     ) -> None:
-        """`folder` is on the disk that is written to, if any is."""
+        """`folder` is where to check for free disk space. It is None when printing."""
         self._work, self._summary, self._folder = work, summary, folder
         self._rows_before = summary.rows - sum(map(len, summary.blocks_left))
         self._rows = self._cost = self._bytes = 0  # in this run

@@ -1,7 +1,7 @@
 """Checks that a job begun by koelmo 0.1 can be resumed without mixing two readings of its input.
 
 That version's journal has no digest of the rows, and the readers have been corrected since. So what
-it wrote is compared with today's reading: the texts' length, the kept values and the bad rows.
+it wrote is compared with this version's reading: the texts' length, kept values and bad rows.
 """
 
 from collections.abc import Callable, Iterator
@@ -23,7 +23,8 @@ from koelmo.service.batch.finished import PARTS
 StoredRows = Iterator[dict[str, Any]]
 
 
-def was_read_as_today(plan: Plan) -> bool:
+def stored_rows_match_input(plan: Plan) -> bool:
+    """Whether the rows that koelmo 0.1 wrote agree with the input as this version reads it."""
     journal, layout = plan.journal, plan.layout
     if journal.rows > plan.summary.rows or journal.cost != plan.summary.cost_done:
         return False
@@ -38,12 +39,14 @@ def was_read_as_today(plan: Plan) -> bool:
 
 def _agree(plan: Plan, stored: StoredRows, as_stored: Callable[[Any, pa.DataType], Any]) -> bool:
     rows = enumerate(plan.source.rows())
-    for then in stored:
-        now = next((row for number, row in rows if number == then["row"]), None)
-        if now is None or bool(now.fault) != bool(then.get("error")):
+    for stored_row in stored:
+        input_row = next((row for number, row in rows if number == stored_row["row"]), None)
+        if input_row is None or bool(input_row.fault) != bool(stored_row.get("error")):
             return False
-        for (name, type_), value in zip(plan.layout.kept.items(), now.values[1:], strict=True):
-            if as_string(then[name]) != as_string(as_stored(value, type_)):
+        for (name, type_), value in zip(
+            plan.layout.kept.items(), input_row.values[1:], strict=True
+        ):
+            if as_string(stored_row[name]) != as_string(as_stored(value, type_)):
                 return False
     return True
 

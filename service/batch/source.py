@@ -2,6 +2,9 @@
 
 The first reading keeps a digest of each block, and the second checks each block against it.
 That is how a job notices that its input is edited, before it writes a row of the new content.
+
+A row's cost estimates the work that it takes: its text's length in characters, plus a few.
+A fault is the reason why a row cannot be read.
 """
 
 import hashlib
@@ -29,7 +32,7 @@ from koelmo.service.batch.inputs import (
 )
 from koelmo.service.batch.request import STANDARD_STREAM, JobError, Request
 
-_ROW_COST = 4  # in characters, so that blank rows also fill a block
+_ROW_COST = 4  # added to each text's length, so that blank rows also fill a block
 _ROWS_PER_TYPE_CHECK = 4096
 _FILE_COLUMN = "file"
 
@@ -41,7 +44,7 @@ class RowBlock:
     rows: range
     texts: list[str]
     tokens: list[list[str] | None]  # the file's own, if it has them
-    kept: list[Sequence[Any]]  # by column
+    kept: list[Sequence[Any]]  # the values of each --keep column
     errors: list[str | None]
     cost: int
 
@@ -59,10 +62,14 @@ class InputSummary:
 
 class Source:
     def __init__(
-        self, request: Request, block_cost: int, rename: Callable[[str], str], scratch: Path
+        self,
+        request: Request,
+        characters_per_block: int,
+        rename: Callable[[str], str],
+        scratch: Path,
     ) -> None:
         """`rename` gives a kept column's name in the output. Standard input goes to `scratch`."""
-        self._request, self._block_cost = request, block_cost
+        self._request, self._characters_per_block = request, characters_per_block
         self._is_folder = request.input != STANDARD_STREAM and request.input.is_dir()
         self._columns = [text_column(request.column), *(Column("--keep", k) for k in request.keep)]
         # The limit bounds a block's memory. Printing has never had it.
@@ -90,8 +97,11 @@ class Source:
         if not all(file.path.exists() for file in self._files) or self.fingerprint() != fingerprint:
             raise _input_changed()
 
-    def summary(self, rows_done: int, faults_listed: int | None) -> InputSummary:
-        """Reads every row, and names the bad ones: the first `faults_listed`, or all of them."""
+    def summary(self, rows_done: int, max_faults_logged: int | None) -> InputSummary:
+        """Reads every row, and plans the blocks after the `rows_done` that an earlier run wrote.
+
+        It logs the first `max_faults_logged` bad rows, or all of them if that is None.
+        """
         summary, digest = InputSummary(), hashlib.sha256()
         types = [ColumnType() for _ in self._kept_names]
 
@@ -103,7 +113,7 @@ class Source:
                 digest.update(_content(row))
                 if row.fault:
                     summary.faults += 1
-                    if faults_listed is None or summary.faults <= faults_listed:
+                    if max_faults_logged is None or summary.faults <= max_faults_logged:
                         report_bad_row(row.fault, self._request.on_error)
                 yield row
 
@@ -117,7 +127,7 @@ class Source:
         return summary
 
     def blocks(self, summary: InputSummary) -> Iterator[RowBlock]:
-        """The same rows always share a block, so a resumed job repeats an unbroken one exactly."""
+        """The same rows always share a block, so resuming a job does not change its output."""
         first_row = next((numbers.start for numbers in summary.blocks_left), 0)
         rows = islice(self.rows(), first_row, None)
         for numbers, digest in summary.blocks_left.items():
@@ -139,13 +149,14 @@ class Source:
         block, cost = list[Row](), 0
         for row in rows:
             block.append(row)
-            if (cost := cost + _cost(row)) >= self._block_cost:
+            if (cost := cost + _cost(row)) >= self._characters_per_block:
                 yield block
                 block, cost = [], 0
         if block:
             yield block
 
     def _noting_types(self, file: InputFile, types: list[ColumnType]) -> Iterator[Row]:
+        """Yields the file's rows, and updates the kept columns' `types` from their values."""
         rows = self._rows(file)
         some = list(islice(rows, _ROWS_PER_TYPE_CHECK))
         declared = column_types(file.path, self._columns, self._request.reading) if some else None

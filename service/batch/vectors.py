@@ -18,7 +18,8 @@ from koelmo.service.batch.source import RowBlock
 from koelmo.service.batch.work import Work
 
 _OWN_COLUMNS = ("row", "tokens", "offsets", "vectors", "error", "koelmo")
-_LARGEST_SIZE_WITH_FULL_BLOCKS = 2 * 256 * 256  # a network's width times its hidden size
+# A network's width times its hidden size. A larger network is slower, so it gets smaller blocks.
+_LARGEST_SIZE_WITH_FULL_BLOCKS = 2 * 256 * 256
 
 
 class VectorWork(Work):
@@ -44,7 +45,9 @@ class VectorWork(Work):
         self.vectors = VectorShape(layers[0] if layers else None, dim, dtype, pooling is not None)
         self.can_use_gpu = precision == "float32"
         size = model.manifest.network.width * model.manifest.network.hidden
-        self.block_cost = int(self.block_cost * min(1, _LARGEST_SIZE_WITH_FULL_BLOCKS / size))
+        self.characters_per_block = int(
+            self.characters_per_block * min(1, _LARGEST_SIZE_WITH_FULL_BLOCKS / size)
+        )
 
     def output_format(self, request: Request) -> OutputFormat:
         kind = request.checked_format(("parquet", "jsonl", "npy", "hdf5"))
@@ -63,7 +66,7 @@ class VectorWork(Work):
         more = {"pooling": self._pooling, "dtype": self._dtype, "precision": self._precision}
         return asdict(self._options) | more
 
-    def kept_name(self, name: str) -> str:
+    def kept_column_name(self, name: str) -> str:
         if name in _OWN_COLUMNS:
             raise JobError(f"--keep {name}: the output has a column of that name already")
         return name

@@ -11,16 +11,15 @@ from koelmo.model.runtime.device import DeviceChoice
 from koelmo.service.batch.request import OutputFormat, Request
 from koelmo.service.batch.source import RowBlock
 
-BLOCK_COST = 32_000  # in characters: what a slow CPU embeds with the bundled model in a second
-
 
 class Work(ABC):
     activity: ClassVar[str]  # the progress bar's label
     advice_to_shrink_output: ClassVar[str] = ""
 
-    block_cost: int = BLOCK_COST
+    # The default is what a slow CPU embeds with the bundled model in a second.
+    characters_per_block: int = 32_000
     can_use_gpu: bool = True
-    drops_rows: bool = False
+    drops_rows: bool = False  # whether it may leave input rows out of the output, as --only does
     vectors: VectorShape | None = None  # if the output has any
 
     @abstractmethod
@@ -36,8 +35,8 @@ class Work(ABC):
         """The settings that shape the output. A job resumes only with the same ones."""
 
     @abstractmethod
-    def kept_name(self, name: str) -> str:
-        """The output's name for a column that is kept from the input."""
+    def kept_column_name(self, name: str) -> str:
+        """The output's name for an input column that --keep copies."""
 
     def result_columns(self) -> dict[str, pa.DataType]:
         """The columns that this work adds, other than vectors."""

@@ -59,7 +59,7 @@ def _encoder(config: NetworkConfig, weights: bytes) -> bytes:
 
     # `skip` bypasses the stacks: the joint layer's inputs that depend on the token alone.
     sif_weight = g.op("Unsqueeze", g.op("Gather", g.weight("joint.salience"), piece_ids), [1])
-    length = config.joint_length * math.sqrt(config.joint.identity_share)
+    length = config.joint_norm * math.sqrt(config.joint.identity_share)
     identity = g.op("Mul", _unit_length(g, g.linear(token, "joint.identity")), length)
     skip = g.op("Concat", word, sif_weight, identity, axis=1)
     skip_dim = sum(skip_parts(config))

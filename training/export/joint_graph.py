@@ -56,7 +56,7 @@ def joint_graph(config: NetworkConfig, weights: bytes) -> bytes:
     )
     cca = _cca_context(g, config, terms, distance)
     added = (g.op("Add", attention, cca), g.op("Sub", attention, cca))
-    length = config.joint_length * math.sqrt(1 - joint.identity_share)
+    length = config.joint_norm * math.sqrt(1 - joint.identity_share)
     contexts = _soft_normalize(
         g, joint, [g.op("Add", *pair) for pair in zip(guesses, added, strict=True)], length
     )

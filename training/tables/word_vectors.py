@@ -12,7 +12,8 @@ from koelmo.training.data.corpus import Corpus
 from koelmo.training.data.sampling import epoch_blocks
 
 _MAX_PASSES = 20
-_WHITENING = 0.25  # 0.5 would whiten fully, which scores lower than none
+# Each axis is divided by its variance to this power. Full whitening, 0.5, scores lower than none.
+_WHITENING = 0.25
 
 
 def word_table(vectors: NDArray[np.float32], weights: NDArray[np.float64]) -> NDArray[np.int8]:
@@ -65,6 +66,7 @@ def _sentences(corpus: Corpus, tokens: int, seed: int) -> Iterator[NDArray[np.in
         for epoch in range(_MAX_PASSES):
             for start, stop in epoch_blocks(corpus, seed, epoch):
                 for sentence in range(start, stop):
+                    # The shift drops the bit that marks a word's start.
                     ids = corpus.piece_ids(corpus.train[sentence].astype(np.int64) >> 1)
                     yield ids[ids != UNKNOWN_ID]
                     done += len(ids)

@@ -28,7 +28,7 @@ Resources = dict[str, float]  # of one node, by Ray's names: "CPU", "GPU", ...
 _MAX_CPUS_PER_GPU = 8
 _SECONDS_TO_WAIT_FOR_A_NODE = 900
 _TELEMETRY = "ORT_DISABLE_TELEMETRY"
-# Of a Ray that is started here. Ray remembers its first token for the life of the process.
+# For a Ray that this process starts. There is only one, since Ray remembers its first token.
 _AUTH_TOKEN = secrets.token_hex(32)
 
 

@@ -32,7 +32,7 @@ from koelmo.service.batch.progress import Progress
 from koelmo.service.batch.request import Cluster, JobError
 from koelmo.service.batch.source import RowBlock
 
-_BLOCKS_PER_WAVE = 2000  # bounds the text that this process holds
+_BLOCKS_PER_WAVE = 2000  # blocks sent to Ray at a time, which bounds this process's memory
 
 
 def run_on_ray(plan: Plan) -> Written:
@@ -51,7 +51,7 @@ def run_on_ray(plan: Plan) -> Written:
 
 
 def _check_earlier_parts(plan: Plan, parts: Path) -> None:
-    """Each part that an earlier run wrote must be one of today's blocks, with today's columns."""
+    """Each part that an earlier run wrote must be one of this run's blocks, with its columns."""
     sizes = {_part(parts, rows.start): len(rows) for rows in plan.summary.blocks_left}
     sizes.setdefault(_part(parts, 0), 0)
     schema = pq.read_schema(pa.BufferReader(as_file(no_rows(plan.layout), plan.layout)))

@@ -35,4 +35,4 @@ def predict(folder):
 
 @pytest.fixture
 def small_blocks(monkeypatch):
-    monkeypatch.setattr(Work, "block_cost", 20)
+    monkeypatch.setattr(Work, "characters_per_block", 20)
