@@ -1,33 +1,194 @@
-"""A script for `.ci/run`: a plain install must serve and embed, far from the source."""
+"""Checks a base install as a user would use it, far from the source and with no extra.
 
+`.ci/run` runs this script with the Python of each such install. Its one argument is the
+development environment's Python, whose vectors the install must reproduce. It does not use pytest,
+whose own dependencies could hide one that we forgot to declare.
+"""
+
+import csv
 import json
 import socket
 import subprocess
 import sys
+import tarfile
 import tempfile
 import time
+import tomllib
+from contextlib import chdir, contextmanager
 from importlib.util import find_spec
 from pathlib import Path
-from urllib.request import ProxyHandler, build_opener
+from urllib.error import HTTPError
+from urllib.request import ProxyHandler, Request, build_opener
 
-assert find_spec("torch") is None
-koelmo, fetch = Path(sys.executable).with_name("koelmo"), build_opener(ProxyHandler({})).open
-with socket.create_server(("127.0.0.1", 0)) as probe:
-    port = probe.getsockname()[1]
+import h5py
+import joblib
+import numpy as np
+import pyarrow.parquet as pq
+from numpy.testing import assert_allclose
+from python_calamine import CalamineWorkbook
 
-with tempfile.TemporaryDirectory() as elsewhere:
-    subprocess.run([koelmo, "embed", "-", "out.parquet"], input=b"a\n", cwd=elsewhere, check=True)
-    server = subprocess.Popen([koelmo, "serve", "--port", str(port)], cwd=elsewhere)
+import koelmo
+from koelmo import downstream
+from koelmo.model import Embedder
+
+SOURCE = Path(__file__).resolve().parents[1]
+KOELMO = Path(sys.executable).with_name("koelmo")
+TEXTS = ["민수는 은행에서 대출을 받았다", "", "나무 옆에서 은행을 주웠다"]  # the stored texts.txt
+
+
+def run(*arguments):
+    return subprocess.check_output([KOELMO, *arguments, "--device", "cpu"], encoding="utf-8")
+
+
+def json_lines(text):
+    return [json.loads(line) for line in text.splitlines()]
+
+
+def stored_json(name):
+    return json.loads(Path(name).read_bytes())
+
+
+def files_in(folder):
+    files = (path.relative_to(folder) for path in folder.rglob("*") if path.is_file())
+    return {path for path in files if "__pycache__" not in path.parts}
+
+
+def check_the_install_holds_exactly_our_packages():
+    settings = tomllib.loads((SOURCE / "pyproject.toml").read_text("utf-8"))
+    packages = settings["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"]
+    expected = {name / path for name in packages for path in files_in(SOURCE / name)}
+    [installed] = map(Path, koelmo.__path__)
+    assert installed.is_relative_to(sys.prefix)
+    assert files_in(installed) == expected, files_in(installed) ^ expected
+
+
+def check_a_missing_extra_is_named():
+    assert not any(map(find_spec, ["torch", "sklearn", "scipy", "spacy"]))
+    for code, extra in [
+        ("TextClassifier().fit(['좋다', '싫다'] * 5, ['a', 'b'] * 5)", "sklearn"),
+        ("ElmoModule", "train"),
+        ("spacy_pipeline", "spacy"),
+    ]:
+        command = [sys.executable, "-I", "-c", f"import koelmo.downstream as d; d.{code}"]
+        errors = subprocess.run(command, capture_output=True, encoding="utf-8").stderr
+        assert errors.endswith(f'pip install ".[{extra}]"\n'), errors
+
+
+def check_vectors_match_the_development_environment():
+    code = f"""
+import numpy; from koelmo.model import Embedder
+numpy.save("expected.npy", Embedder.load(device="cpu").embed({TEXTS!a}, layer="all")[0].vectors)
+"""
+    subprocess.run([sys.argv[1], "-c", code], check=True)
+    vectors = Embedder.load().embed(TEXTS, layer="all")[0].vectors
+    assert_allclose(vectors, np.load("expected.npy"), atol=1e-4, rtol=0)
+    int8 = Embedder.load(precision="int8").embed(TEXTS, layer="all")[0].vectors
+    assert np.corrcoef(int8.ravel(), vectors.ravel())[0, 1] > 0.98
+
+
+def check_released_models_and_tasks_give_their_answers():
+    senses = downstream.SenseLabeller.load("senses").predict(TEXTS)
+    spans = downstream.Tagger.load("tagger").predict(TEXTS)
+    now = {
+        "model": Embedder.load("model").embed_pooled(TEXTS, layer="all"),
+        "elmo": Embedder.load("elmo").embed_pooled(TEXTS, layer="all"),
+        "classifier": downstream.TextClassifier.load("classifier").predict_proba(TEXTS),
+        "senses": [sense.margin for some in senses for sense in some],
+        "tagger": [[span.start, span.end] for some in spans for span in some],
+    }
+    for name, then in stored_json("answers.json").items():
+        assert_allclose(now[name], then, atol=1e-4, err_msg=name)
+    labels = downstream.TextClassifier.load("fine-tuned").predict(TEXTS)
+    assert list(labels) == stored_json("ids-and-labels.json")["fine-tuned labels"][: len(TEXTS)]
+    assert joblib.load("results.joblib")["span"] == spans[0][0]
+
+
+def check_a_job_in_each_format():
+    """The out.* files are what the release wrote for the same commands."""
+    for suffix, read_first_row in {
+        "parquet": lambda path: pq.read_table(path)["vectors"][0].as_py(),
+        "jsonl": lambda path: json_lines(Path(path).read_text("utf-8"))[0]["vectors"],
+        "h5": lambda path: h5py.File(path)["0"][:],
+    }.items():
+        run("embed", "texts.txt", f"new.{suffix}", "--model", "model")
+        assert_allclose(read_first_row(f"new.{suffix}"), read_first_row(f"out.{suffix}"), atol=1e-4)
+    run("embed", "texts.txt", "new.npy", "--model", "model", "--pooling", "mean")
+    assert_allclose(np.load("new.npy"), np.load("out.npy"), atol=1e-4)
+    run("embed", "texts.txt", "cut-out.parquet", "--model", "model", "--resume")
+    assert pq.read_metadata("cut-out.parquet").num_rows == len(TEXTS)
+
+
+def check_predictions_pass_through_each_table_format():
+    """Each job reads the output of the one before, and the first reads a CSV in CP949."""
+    texts = [TEXTS[0], "=1+1", TEXTS[2]]
+    Path("in.csv").write_text("\n".join(["review", *texts]), "cp949")
+    source = "in.csv"
+    for output in ("labels.xlsx", "labels.parquet", "labels.jsonl", "labels.csv"):
+        columns = ["--column", "review", "--keep", "review"]
+        run("classify", "predict", "classifier", source, output, *columns)
+        source = output
+    with Path(source).open(encoding="utf-8-sig") as file:
+        rows = list(csv.DictReader(file))
+    assert [row["review"] for row in rows] == [TEXTS[0], "'=1+1", TEXTS[2]]
+    labels = downstream.TextClassifier.load("classifier").predict(texts)
+    assert [row["label"] for row in rows] == list(labels)
+    assert "=1+1" in CalamineWorkbook.from_path("labels.xlsx").get_sheet_by_index(0).to_python()[2]
+
+
+def check_morphemes_and_dictionary_senses():
+    assert downstream.embed_morphemes(TEXTS)[0].forms[2] == "은행"
+    [words] = downstream.SenseTagger.load().tag(TEXTS[:1])
+    assert [word.origin for word in words if word.lemma == "은행"] == ["銀行"]
+
+
+def check_the_server():
+    with served("--task", "names=tagger") as fetch:
+        [result] = json.loads(fetch("/v1/token-embeddings", {"texts": TEXTS[:1]}))["results"]
+        expected = Embedder.load().embed(TEXTS[:1])[0].vectors
+        assert_allclose(result["vectors"], expected, atol=1e-4)
+        [result] = json.loads(fetch("/v1/tasks/names", {"texts": TEXTS[:1]}))["results"]
+        first_span = result["spans"][0]
+        assert [first_span["start"], first_span["end"]] == stored_json("answers.json")["tagger"][0]
+        assert "error" in json.loads(fetch("/embed", {"inputs": 1}))
+        assert "/v1/senses" in json.loads(fetch("/openapi.json"))["paths"]
+        assert b"koelmo_" in fetch("/metrics")
+        assert b"import" in fetch("/page/main.js")
+
+
+@contextmanager
+def served(*flags):
+    """Yields a function that gets a path, or posts a body to it, and returns the reply's bytes."""
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        port = probe.getsockname()[1]
+
+    def fetch(path, body=None):
+        content = body and json.dumps(body).encode()
+        request = Request(f"http://127.0.0.1:{port}{path}", content)
+        try:
+            return build_opener(ProxyHandler({})).open(request, timeout=60).read()
+        except HTTPError as refusal:
+            return refusal.read()
+
+    server = subprocess.Popen([KOELMO, "serve", "--port", str(port), *flags])
     try:
-        for _ in range(300):
+        for _ in range(900):
+            assert server.poll() is None, "the server did not start"
             with socket.socket() as probe:
                 if probe.connect_ex(("127.0.0.1", port)) == 0:
                     break
             time.sleep(0.1)
-        body = json.dumps({"texts": ["그는 은행에 갔다"]}).encode()
-        [result] = json.load(fetch(f"http://127.0.0.1:{port}/v1/token-embeddings", body))["results"]
-        assert (result["tokens"][2]["text"], len(result["vectors"])) == ("은행", 6)
-        assert b"import" in fetch(f"http://127.0.0.1:{port}/page/main.js").read()
+        yield fetch
     finally:
         server.terminate()
         server.wait()
+
+
+if __name__ == "__main__":
+    checks = [check for name, check in list(globals().items()) if name.startswith("check_")]
+    with tempfile.TemporaryDirectory() as elsewhere, chdir(elsewhere):
+        for path in (SOURCE / "tests/stored").glob("version-1*.tar.xz"):
+            with tarfile.open(path) as archive:
+                archive.extractall(filter="data")
+        for check in checks:
+            print(check.__name__, flush=True)
+            check()

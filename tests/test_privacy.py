@@ -6,7 +6,10 @@ import sys
 
 import pytest
 
-from tests.running import KOELMO
+from tests.running import KOELMO, ROOT
+
+COMPARE = ["compare", "배", "배를 탔다", "배를 먹었다"]
+EXAMPLES = ROOT / "docs/examples"
 
 
 def environment_of_a_new_user(home):
@@ -15,10 +18,36 @@ def environment_of_a_new_user(home):
     return kept | {"HOME": str(home), "USERPROFILE": str(home)}
 
 
-def test_a_command_writes_nothing_in_an_empty_home(tmp_path):
-    command = [*KOELMO, "compare", "배", "배를 탔다", "배를 먹었다"]
-    subprocess.run(command, env=environment_of_a_new_user(tmp_path), cwd=tmp_path, check=True)
-    assert list(tmp_path.rglob("*")) == []
+@pytest.mark.parametrize(
+    "arguments",
+    [
+        COMPARE,
+        pytest.param([*COMPARE, "--plot", "plot.png"], marks=pytest.mark.slow),
+        pytest.param(["senses", "tag", EXAMPLES / "sentences.txt"], marks=pytest.mark.slow),
+        pytest.param(
+            ["classify", "fit", EXAMPLES / "reviews.csv", "--out", "task"], marks=pytest.mark.slow
+        ),
+    ],
+    ids=["onnxruntime", "matplotlib", "kiwi", "scikit-learn"],
+)
+def test_a_command_writes_nothing_in_an_empty_home(tmp_path, arguments):
+    (home := tmp_path / "home").mkdir()
+    env = environment_of_a_new_user(home)
+    subprocess.run([*KOELMO, *arguments], env=env, cwd=tmp_path, check=True)
+    assert list(home.iterdir()) == []
+    assert list(tmp_path.glob(".*")) == []
+
+
+def test_commands_switch_off_the_telemetry_of_hugging_faces_hub(tmp_path):
+    code = """
+import contextlib, koelmo.cli.main
+with contextlib.suppress(SystemExit):
+    koelmo.cli.main.main()
+from huggingface_hub import constants
+assert constants.HF_HUB_DISABLE_TELEMETRY
+"""
+    command = [sys.executable, "-c", code, "--version"]
+    subprocess.run(command, env=environment_of_a_new_user(tmp_path), check=True)
 
 
 @pytest.mark.parametrize(("given", "expected"), [({}, "1"), ({"ORT_DISABLE_TELEMETRY": "0"}, "0")])
