@@ -59,7 +59,8 @@ class ContextualVectors:
                 texts, layer=options.layer, merge=options.merge, alpha=options.alpha
             )
             for doc, embedding in zip(batch, embeddings, strict=True):
-                doc.tensor = span_vectors(embedding, [(t.idx, t.idx + len(t)) for t in doc])
+                vectors = span_vectors(embedding, [(t.idx, t.idx + len(t)) for t in doc])
+                doc.tensor = vectors  # type: ignore[assignment]  # spaCy's stub says float64
                 yield _with_hooks(doc)
 
     def restore(self, doc: Doc) -> Doc:
