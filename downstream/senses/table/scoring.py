@@ -1,8 +1,9 @@
-"""From a use's features to a probability for each of its word's entries.
+"""The steps from a use's features to a logit for each of its word's entries.
 
 1. A learnt projection turns the context vector into a short sense vector.
 2. Each entry gets evidence: the sense vector's cosine with the centres of the entry's examples,
-   the score of the word's own linear classifier, and how common the entry is.
+   the score of the word's own linear classifier, how common the entry is, and whether its part of
+   speech and its hanja agree with the use.
 3. A small network, the ranker, turns that evidence into a logit. All words share it.
 """
 
@@ -17,7 +18,9 @@ from koelmo.downstream.senses.table.layout import PARTS_OF_SPEECH, Groups, Layou
 from koelmo.downstream.senses.uses import Use
 from koelmo.model.arrays import Floats, Ids, unit_length
 
-# Labelled uses are counted apart for each of these, since Kiwi's tag says much about the entry.
+# Kiwi's tags: a common, proper or bound noun (NNG, NNP, NNB), a verb (VV), an adjective (VA, VCN)
+# and an auxiliary (VX). The tag says much about the entry, so labelled uses are counted apart for
+# each group. A headword is either a noun or a verb, so the two kinds can share the numbers.
 TAG_GROUPS = {"NNG": 0, "VV": 0, "NNP": 1, "VA": 1, "VCN": 1, "NNB": 2, "VX": 2}
 _USUAL_PART_OF_SPEECH = {
     "NNG": ["명사"],
@@ -28,6 +31,7 @@ _USUAL_PART_OF_SPEECH = {
     "VCN": ["형용사"],
     "VX": ["보조 동사", "보조 형용사"],
 }
+# By an entry's part of speech. The last item, index -1, is for "none of these".
 _AGREES = {
     tag: [part in usual for part in PARTS_OF_SPEECH] + [False]
     for tag, usual in _USUAL_PART_OF_SPEECH.items()
@@ -40,7 +44,7 @@ class Projection:
     bias: Floats
 
     def __call__(self, contexts: Floats) -> tuple[Floats, Floats]:
-        """Unit-length sense vectors, and for each a logit that the use is no word at all."""
+        """Unit-length sense vectors, and for each a logit that it is part of a name or a typo."""
         projected = contexts @ self.weights + self.bias
         return unit_length(projected[:, :-1]), projected[:, -1]
 
@@ -74,7 +78,10 @@ class Ranker:
 
 
 class Candidates(Groups):
-    """Every row that each use could be: its word's entries, and then "none of these"."""
+    """Every row that each use could be: its word's entries, and then "none of these".
+
+    For each candidate, `group` is the index of its use, and `place` its position among that use's.
+    """
 
     def __init__(self, uses: Sequence[Use], layout: Layout) -> None:
         ranges = [layout.rows_of[use.headword] for use in uses]
@@ -93,12 +100,12 @@ def compare_with_glosses(
     index = layout.first_gloss[rows][glosses.group] + glosses.place
     own_centres = table.centres[index]
     cosines = np.einsum("gd,gd->g", own_centres, vectors[candidates.group[glosses.group]])
-    nearest = np.zeros(len(rows), np.int64)
+    best = np.zeros(len(rows), np.int64)
     ranked = cosines + table.priors[index]
     is_best = ranked == glosses.max(ranked)[glosses.group]
-    nearest[glosses.group[is_best]] = glosses.place[is_best]
+    best[glosses.group[is_best]] = glosses.place[is_best]
     mean = glosses.sum(cosines) / np.maximum(glosses.sizes, 1)
-    return np.column_stack([glosses.max(cosines), mean]).astype(np.float32), nearest
+    return np.column_stack([glosses.max(cosines), mean]).astype(np.float32), best
 
 
 def classifier_scores(
@@ -118,7 +125,8 @@ def classifier_scores(
     first = np.searchsorted(classifiers.collocation_keys, keys)
     matches = Groups(np.searchsorted(classifiers.collocation_keys, keys, "right") - first)
     stored = first[matches.group] + matches.place
-    use = Groups(np.array(list(map(len, collocations)))).group[matches.group]
+    use_of_key = Groups(np.array(list(map(len, collocations)))).group
+    use = use_of_key[matches.group]
     place = classifiers.collocation_places[stored]
     fits = place < candidates.sizes[use]  # another word's key can collide with this one's
     added = classifiers.collocation_weights[stored] * strengths[matches.group]
@@ -135,7 +143,10 @@ def evidence_for(
     shapes: Floats,
     no_word_logits: Floats,
 ) -> Floats:
-    """The ranker's input, a row per candidate. `counts` is (candidates, tag groups)."""
+    """The ranker's input, a row per candidate. The divisors only bring values near 1.
+
+    `counts` is (candidates, tag groups). `shapes` and `no_word_logits` have a row per use.
+    """
     layout, rows, use = candidates.layout, candidates.rows, candidates.group
     is_entry = layout.part_of_speech[rows] >= 0
     agrees = np.array([_AGREES[u.tag] for u in candidates.uses])[use, layout.part_of_speech[rows]]
@@ -156,14 +167,14 @@ def evidence_for(
         is_entry,
         agrees,
         candidates.max(agrees.astype(np.float32))[use],
-        candidates.sizes[use] > 2,
-        layout.gloss_counts[rows - candidates.place] > 0,
+        candidates.sizes[use] > 2,  # the word is a homograph
+        layout.gloss_counts[rows - candidates.place] > 0,  # it has centres, and so cosines
         *beside_the_best(hanja),
         *beside_the_best(scores),
-        scores[(candidates.starts + candidates.sizes - 1)[use]],
+        scores[(candidates.starts + candidates.sizes - 1)[use]],  # the score of "none of these"
         *beside_the_best(cosines[:, 0]),
         *beside_the_best(cosines[:, 1]),
-        *beside_the_best((layout.level[rows] / 3).astype(np.float32)),
+        *beside_the_best((layout.level[rows] / 3).astype(np.float32)),  # how basic a word it is
         *as_shares(layout.example_count[rows].astype(np.float32)),
         *as_shares(counts[np.arange(len(rows)), candidates.tag_groups]),
         *as_shares(counts.sum(1)),
