@@ -133,7 +133,7 @@ class TextClassifier(TextEstimator, Task):
     ) -> float:
         """Accuracy: the share of texts whose labels are all right."""
         chosen = decisions(self.predict_proba(texts), self.thresholds_)
-        expected = Targets.of(labels, len(chosen))
+        expected = Targets.of(labels, len(chosen), self.labels)
         right = [
             {self.labels[n] for n in np.flatnonzero(ours)}
             == {expected.labels[n] for n in np.flatnonzero(theirs)}

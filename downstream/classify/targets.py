@@ -25,8 +25,11 @@ class Targets:
     given_as_matrix: bool = False
 
     @classmethod
-    def of(cls, given: Any, texts: int) -> Self:
-        """Takes a label per text, a collection of labels per text, or a matrix of 0 and 1."""
+    def of(cls, given: Any, texts: int, fitted: list[Label] | None = None) -> Self:
+        """Takes a label per text, a collection of labels per text, or a matrix of 0 and 1.
+
+        A matrix whose columns have no names is taken to have the `fitted` labels, in order.
+        """
         columns = getattr(given, "columns", None)
         if getattr(given, "ndim", 1) == 2:
             table = given.toarray() if hasattr(given, "toarray") else np.asarray(given)
@@ -40,7 +43,9 @@ class Targets:
             for index, item in enumerate(items)
         ]
         if multi_label and _is_matrix(rows):
-            names = range(len(rows[0])) if columns is None else columns
+            names = (fitted or range(len(rows[0]))) if columns is None else columns
+            if len(names) != len(rows[0]):
+                raise TaskError(f"the matrix has {len(rows[0])} columns for {len(names)} labels")
             labels = [_checked(name, f"column {n}'s name") for n, name in enumerate(names)]
             return cls(labels, np.array(rows, bool), multi_label, given_as_matrix=True)
         labels = sorted({x for row in rows for x in row}, key=lambda x: (isinstance(x, str), x))

@@ -71,3 +71,12 @@ def test_calibration(tiny):
 def test_a_matrix_of_labels_gives_a_matrix(tiny):
     matrix = np.array([[1, 0, 1], [0, 1, 1]] * 12)
     assert (cross_val_predict(TextClassifier(tiny), TEXTS, matrix, cv=2) == matrix).all()
+
+
+def test_a_matrix_without_names_is_scored_in_the_order_of_the_labels(tiny):
+    table = pd.DataFrame([[1, 0, 1], [0, 1, 1]] * 12, columns=["money", "nut", "bank"])
+    fitted = TextClassifier(tiny).fit(TEXTS, table)
+    assert fitted.score(TEXTS, fitted.predict(TEXTS)) == 1
+    assert fitted.score(TEXTS, table[["bank", "nut", "money"]]) == 1
+    with pytest.raises(TaskError, match="2 columns for 3 labels"):
+        fitted.score(TEXTS, table.to_numpy()[:, :2])
