@@ -76,7 +76,9 @@ def error_table(report: Report, limit: int, characters: int) -> Table:
         ]
         for error in errors[:limit]
     ]
-    header = ["Line", "Expected", "Predicted", report.confidence_name, "Text"]
+    # With several labels per text, a row leaves out the labels that are right.
+    sides = ["Missed", "Added"] if report.thresholds else ["Expected", "Predicted"]
+    header = ["Line", *sides, report.confidence_name, "Text"]
     return Table(_title("Most confident errors", limit, len(errors)), header, rows)
 
 

@@ -3,7 +3,8 @@ import pytest
 from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from koelmo.downstream.classify.targets import names_in
-from koelmo.downstream.reports.report import Comparison, Tally
+from koelmo.downstream.reports.report import Comparison, Report, Tally
+from koelmo.downstream.reports.tables import error_table
 
 
 def test_scores_agree_with_scikit_learn():
@@ -29,3 +30,10 @@ def test_errors_are_ranked_by_confidence_and_counted_as_confusions():
     )
     assert [error.line for error in tally.errors] == [3, 4, 2]
     assert tally.confusions() == {("a", "b", False): 1, ("a", "a", True): 1, ("b", None, False): 1}
+
+
+def test_an_error_with_several_labels_names_those_missed_and_added():
+    tally = Tally([Comparison(4, "가", ("a", "b"), ("a",), 0.7)])
+    table = error_table(Report("", tally, {}, thresholds={"a": 0.5, "b": 0.5}), 10, 40)
+    assert table.header[:3] == ["Line", "Missed", "Added"]
+    assert table.rows[0][:3] == ["4", "b", "(none)"]
