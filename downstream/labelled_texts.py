@@ -1,10 +1,12 @@
 """Texts and labels from a user's table."""
 
+import ast
 import logging
 import re
 import unicodedata
 from collections import Counter
 from collections.abc import Iterable
+from contextlib import suppress
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
@@ -66,7 +68,7 @@ def _labels_in(cell: Any, separator: str | None) -> tuple[str, ...]:
     if isinstance(cell, list):  # JSON and Parquet need no separator to hold several labels
         parts = cell
     else:
-        parts = as_text(cell).split(separator) if separator and isinstance(cell, str) else [cell]
+        parts = _split(cell, separator) if separator and isinstance(cell, str) else [cell]
     if any(isinstance(part, list | dict) for part in parts):
         raise ValueError(
             "the label is a nested object. In JSON, name a field of it as --label a.b."
@@ -80,6 +82,16 @@ def _labels_in(cell: Any, separator: str | None) -> tuple[str, ...]:
             else "the label is empty"
         )
     return labels
+
+
+def _split(cell: str, separator: str) -> list[Any]:
+    """`predict` writes a list to a cell as ["a", "b"], and pandas as ['a', 'b']."""
+    if not cell.startswith("["):
+        return cell.split(separator)
+    with suppress(ValueError, SyntaxError, TypeError, MemoryError, RecursionError):
+        if isinstance(listed := ast.literal_eval(cell), list):
+            return listed
+    return cell.split(separator)
 
 
 def spelling_key(label: str) -> str:

@@ -43,7 +43,7 @@ def bio_sentences(
     tag_at = (
         named_column(path, names, width, tag_column, "--column")
         if tag_column
-        else find_tag_column(path, rows, width)
+        else find_tag_column(path, names, rows, width)
     )
     if width < 2:
         raise FileError.at(path, rows[0].number, "has one column, and needs a token and a tag")

@@ -16,6 +16,7 @@ from koelmo.formats.tagged.schemes import holds_tags, parse_tag, split_tags
 _PHRASES = frozenset(
     ["NP", "VP", "PP", "ADJP", "ADVP", "SBAR", "PRT", "CONJP", "INTJ", "LST", "UCP"]
 )
+_ENTITY_COLUMN = re.compile(r"(ner|ne|entity)(.?(tag|label)s?)?|개체명")
 _NUMBER = re.compile(r"[0-9]+([-.][0-9]+)?")
 _HANGUL = re.compile("[가-힣\u1100-\u11ff]")
 
@@ -32,7 +33,7 @@ def named_column(path: Path, names: Sequence[str], width: int, name: str, flag: 
     )
 
 
-def find_tag_column(path: Path, rows: Sequence[Line], width: int) -> int:
+def find_tag_column(path: Path, names: Sequence[str], rows: Sequence[Line], width: int) -> int:
     """The one column of entity tags. Its rows are not all checked here."""
     cells = [Counter(row.at(column) for row in rows) for column in range(width)]
     valid = [sum(n for cell, n in column.items() if holds_tags(cell)) for column in cells]
@@ -56,7 +57,10 @@ def find_tag_column(path: Path, rows: Sequence[Line], width: int) -> int:
 
     best = max(map(rank, range(width)))
     found = [column for column in range(width) if rank(column) == best]
-    if len(found) > 1 and best[0] and best[1]:
+    headed = [n for n, name in enumerate(names) if _ENTITY_COLUMN.fullmatch(name_key(name))]
+    found = [column for column in found if column in headed] or found
+    differ = any(len({row.at(column) for column in found}) > 1 for row in rows)
+    if differ and best[0] and best[1]:
         numbers = " and ".join(str(column + 1) for column in found)
         raise FileError.at(
             path,

@@ -27,3 +27,11 @@ def test_a_json_list_holds_several_labels(tmp_path):
     assert read_labelled_rows(table, separator=",")[0].labels == ("1", "2")
     with pytest.raises(TaskError, match="line 1: the row has several labels"):
         read_labelled(table)
+
+
+@pytest.mark.parametrize("separator", "|,")
+def test_a_list_that_was_saved_in_a_cell_holds_several_labels(tmp_path, separator):
+    cells = ['"[""a"", ""b""]"', "\"['a', 'b']\"", "[]", f'"[a]{separator}[b]"']
+    table = write_lines(tmp_path / "a.csv", ["text,labels", *(f"가,{cell}" for cell in cells)])
+    labels = [row.labels for row in read_labelled_rows(table, separator=separator)]
+    assert labels == [("a", "b"), ("a", "b"), (), ("[a]", "[b]")]

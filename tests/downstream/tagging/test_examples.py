@@ -194,3 +194,11 @@ def test_any_column_of_plain_tags_labels_every_word(tmp_path):
     by_number, every_word = read_examples(path, tag="4", tokens="words")
     assert ([e.spans for e in by_number], every_word) == ([e.spans for e in examples], True)
     assert (examples[0].line, by_number[0].line) == (1, 2)  # the comment, and the first token
+
+
+def test_two_columns_of_tags_are_read_if_they_agree_or_the_header_chooses(read):
+    assert read(rows("{w}⇥{t}⇥{t}")) == [WORDS]
+    assert read("token⇥chunk⇥NER_tag⏎" + rows("{w}⇥B-명사구⇥{t}")) == [WORDS]
+    assert read("token⇥ne⇥nested⏎" + rows("{w}⇥{t}⇥B-X")) == [WORDS]
+    with pytest.raises(FileError, match="columns 2 and 3"):
+        read("token⇥gold⇥predicted_tag⏎" + rows("{w}⇥{t}⇥B-X"))
