@@ -1,6 +1,7 @@
 """Flattens a chunk into the rows of cells that CSV and xlsx hold."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from functools import partial
 from typing import Any
 
 import pyarrow as pa
@@ -8,25 +9,44 @@ import pyarrow as pa
 from koelmo.formats.outputs.layout import Chunk, Layout
 from koelmo.formats.rows import as_plain
 
+Result = dict[str, Any]
+
 
 def header(layout: Layout) -> list[str]:
-    results = [name if key is None else f"{name}.{key}" for name, key in _result_columns(layout)]
-    return ["row", *layout.kept, *results, *["error"] * layout.reports_errors]
+    return ["row", *layout.kept, *_result_columns(layout), *["error"] * layout.reports_errors]
 
 
 def cell_rows(chunk: Chunk, layout: Layout) -> Iterator[list[Any]]:
-    result_columns = _result_columns(layout)
+    result_columns = _result_columns(layout).values()
     for index, (row, result) in enumerate(zip(chunk.rows, chunk.results, strict=True)):
         cells = [row, *(as_plain(column[index]) for column in chunk.kept)]
-        for name, key in result_columns:
-            cells.append(result.get(name) if key is None else (result.get(name) or {}).get(key))
+        cells += [cell_of(result) for cell_of in result_columns]
         yield cells + [chunk.errors[index]] * layout.reports_errors
 
 
-def _result_columns(layout: Layout) -> list[tuple[str, str | None]]:
-    """An object, such as the probability of each label, gets one column per key."""
-    return [
-        (name, key)
-        for name, type_ in layout.results.items()
-        for key in ([field.name for field in type_] if pa.types.is_struct(type_) else [None])
-    ]
+def _result_columns(layout: Layout) -> dict[str, Callable[[Result], Any]]:
+    """Each column's heading, and how its cell is taken from a result."""
+    columns: dict[str, Callable[[Result], Any]] = {}
+    for name, type_ in layout.results.items():
+        if pa.types.is_struct(type_):  # such as the probability of each label
+            columns |= {f"{name}.{key.name}": partial(_member, name, key.name) for key in type_}
+            continue
+        if pa.types.is_list(type_) and pa.types.is_struct(type_.value_type):
+            keys = [key.name for key in type_.value_type if key.type == pa.string()]
+            columns[f"{name}.summary"] = partial(_summary, name, keys)
+        columns[name] = partial(_whole, name)
+    return columns
+
+
+def _whole(name: str, result: Result) -> Any:
+    return result.get(name)
+
+
+def _member(name: str, key: str, result: Result) -> Any:
+    return (result.get(name) or {}).get(key)
+
+
+def _summary(name: str, keys: list[str], result: Result) -> str:
+    """The text in a list of objects, for a person to read: `PER 민수 | LOC 부산`."""
+    items = (" ".join(filter(None, map(item.get, keys))) for item in result.get(name) or ())
+    return " | ".join(filter(None, items))

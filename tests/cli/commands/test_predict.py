@@ -52,7 +52,7 @@ def test_min_confidence_and_only(tasks, printed, new, tmp_path):
     assert report == [f"Wrote 1 of 3 rows to {out}"]
 
 
-def test_several_labels_per_text_are_a_list(tiny, new, tmp_path):
+def test_several_labels_per_text_are_a_list(tiny, printed, new, tmp_path):
     rows = [f"{text},{label}|은행" for text, label in zip(*labelled(30), strict=True)]
     table = write_lines(tmp_path / "a.csv", ["text,label", *rows, "배가 고프다,", "눈이 온다,"])
     flags = ["--label-separator", "|", "--folds", 0, "--model", tiny]
@@ -62,6 +62,7 @@ def test_several_labels_per_text_are_a_list(tiny, new, tmp_path):
     [stored], [cells] = rows_of(tmp_path / "out.parquet"), rows_of(tmp_path / "out.csv")
     assert (stored["row"], set(stored["labels"])) == (2, {"nut", "은행"})
     assert json.loads(cells["labels"]) == stored["labels"]
+    assert "100.0%" in printed("classify", "score", task, tmp_path / "out.csv")[-1]
 
 
 @pytest.mark.slow
@@ -71,6 +72,10 @@ def test_senses_tag_is_the_same_job_with_the_dictionary(printed, tmp_path):
     koelmo("senses", "tag", source, out := tmp_path / "out.parquet", "--only", "銀行")
     assert rows_of(out) == [json.loads(line)]
     assert (rows_of(out)[0]["row"], rows_of(out)[0]["words"][0]["lemma"]) == (1, "은행")
+
+    for sheet in (tmp_path / "out.csv", tmp_path / "out.xlsx"):
+        koelmo("senses", "tag", source, sheet)
+        assert rows_of(sheet)[1]["words.summary"].startswith("은행 71109 銀行 ")
 
     glossary = write_lines(tmp_path / "own.csv", ["word,definition,example", "배,뜻,배를 불렀다"])
     with pytest.raises(SystemExit, match="the task changed"):

@@ -25,6 +25,7 @@ def test_a_sheet_has_a_column_per_probability_and_lists_as_json(predict, output)
     first, blank, *_ = rows_of(output)
     assert (first["label"], float(first["probabilities.길다"])) == ("길다", 0.75)
     assert json.loads(first["words"])[1] == {"start": 3, "text": "은행에"}
+    assert (first["words.summary"], blank["words.summary"]) == (" | ".join(LINES[0].split()), "")
     assert (int(blank["row"]), blank["label"], blank["probabilities.길다"]) == (1, "", "")
 
 
