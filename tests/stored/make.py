@@ -32,13 +32,18 @@ JOBS = {"out.parquet": [], "out.jsonl": [], "out.h5": [], "out.npy": ["--pooling
 
 def answers():
     """What the things stored in the current folder say of `TEXTS`."""
-    return {
+    found = {
         "model": Embedder.load("model").embed_pooled(TEXTS, layer="all").tolist(),
         "elmo": Embedder.load("elmo").embed_pooled(TEXTS, layer="all").tolist(),
         "classifier": TextClassifier.load("classifier").predict_proba(TEXTS).tolist(),
         "senses": [s.margin for some in SenseLabeller.load("senses").predict(TEXTS) for s in some],
         "tagger": [[s.start, s.end] for some in Tagger.load("tagger").predict(TEXTS) for s in some],
     }
+    if Path("multi-label").exists():  # version 1 had none
+        several = TextClassifier.load("multi-label")
+        found["multi-label"] = several.predict_proba(TEXTS).tolist()
+        found["multi-label thresholds"] = several.thresholds_.tolist()
+    return found
 
 
 def token_vectors(model):
@@ -112,6 +117,8 @@ def store():
 
     texts, labels = samples.labelled(20)
     TextClassifier("model").fit(texts, labels).save("classifier")
+    several = [[label, "evening"][: 1 + n % 3 // 2] for n, label in enumerate(labels)]
+    TextClassifier("model").fit(texts, several).save("multi-label")
     SenseLabeller("은행", "model").fit({"money": texts[::2], "nut": texts[1::2]}).save("senses")
     tagger = Tagger("model").fit(ROOT / "docs/examples/entities.bio")
     for weights in tagger._head.weights.values():
