@@ -75,6 +75,7 @@ COSTLY_JSON: dict[str, Callable[[], bytes]] = {
     "many long numbers": lambda: filled(b'{"x":[', b"9" * 100 + b",", b"0]}"),
     "hard decimals": lambda: filled(b'{"x":[', b"2.4703282292062327e-324,", b"0]}"),
     "one long key": lambda: filled(b'{"', b"k", '🙂":0}'.encode()),
+    "one long option": lambda: filled(b'{"truncation_direction":"', b"K", '🙂"}'.encode()),
     "escapes": lambda: filled(b'{"x":"', b'\\\\\\"', b'"}'),
     "UTF-16 lists": lambda: ('{"x":[' + "[]," * (FULL // 6) + "0]}").encode("utf-16"),
 }

@@ -6,9 +6,11 @@ values are counted first, with a few passes over the bytes that build no Python 
 
 import asyncio
 import json
+import re
 from collections.abc import Callable
 
 import numpy as np
+from numpy.typing import NDArray
 from starlette.requests import ClientDisconnect
 from starlette.types import Receive
 
@@ -17,6 +19,9 @@ from koelmo.service.http.settings import MIB, Limits
 
 _MAX_FIELDS = 1000
 _MAX_DIGITS = 100
+_MAX_OPTION_BYTES = MIB
+_TEXT_FIELDS = {b"input", b"inputs", b"sentences", b"source_sentence", b"text", b"texts", b"tokens"}
+_STRING_VALUE = re.compile(rb':\s*+"[^"]*')
 _DIGITS_TO_ZERO = bytes.maketrans(b"123456789", b"000000000")
 # What the parser and the validator allocate together.
 _BYTES_PER_VALUE, _BYTES_PER_LIST = 100, 160
@@ -51,7 +56,11 @@ def parsed_bytes(body: bytes, limits: Limits) -> int:
     """Estimates the memory of the parsed body. Refuses one that no route could accept."""
     if not (encoding := json.detect_encoding(body)).startswith("utf-8"):
         body = body.decode(encoding, "replace").encode()
-    structure = _outside_strings(body)
+    if b"\\" in body:  # once escaped backslashes and quotes are gone, each quote is a delimiter
+        body = body.replace(b"\\\\", b"__").replace(b'\\"', b"__")
+    characters = np.frombuffer(body, np.uint8)
+    outside_strings = ~np.logical_xor.accumulate(characters == ord('"'))
+    structure = characters[outside_strings].tobytes()
     lists = structure.count(b"[")
     values = structure.count(b",") + lists
     # There is a list of tokens and a list of spans per text, and a span is a list of two numbers.
@@ -63,13 +72,24 @@ def parsed_bytes(body: bytes, limits: Limits) -> int:
         raise RequestError("Validation", message)
     if b"0" * (_MAX_DIGITS + 1) in structure.translate(_DIGITS_TO_ZERO):
         raise RequestError("Validation", f"body: a number has more than {_MAX_DIGITS} digits")
+    if len(body) > _MAX_OPTION_BYTES:
+        _check_options(body, np.flatnonzero(outside_strings & (characters == ord(":"))))
     # One emoji makes Python store a whole string with four bytes per character.
     return 5 * len(body) + _BYTES_PER_VALUE * values + _BYTES_PER_LIST * lists
 
 
-def _outside_strings(body: bytes) -> bytes:
-    if b"\\" in body:  # once escaped backslashes and quotes are gone, each quote is a delimiter
-        body = body.replace(b"\\\\", b"__").replace(b'\\"', b"__")
-    characters = np.frombuffer(body, np.uint8)
-    inside = np.logical_xor.accumulate(characters == ord('"'))
-    return characters[~inside].tobytes()
+def _check_options(body: bytes, colons: NDArray[np.intp]) -> None:
+    """Only texts may be long. The validator copies a field's name or an option several times."""
+    size = previous = 0
+    for colon in colons.tolist():
+        name_end = max(body.rfind(b'"', previous, colon), previous)
+        name_start = max(body.rfind(b'"', previous, name_end) + 1, previous)
+        size, previous = size + name_end - name_start, colon
+        if size > _MAX_OPTION_BYTES:
+            break
+        is_text = body[name_start:name_end] in _TEXT_FIELDS
+        if not is_text and (value := _STRING_VALUE.match(body, colon)):
+            size += value.end() - value.start()
+    if size > _MAX_OPTION_BYTES:
+        message = f"body: field names and options take more than {_MAX_OPTION_BYTES} bytes together"
+        raise RequestError("Validation", message)
