@@ -15,13 +15,13 @@ class LimitedConnection(HttpToolsProtocol):
 
     _awaits_request = True
     _header_bytes = 0  # received since the last byte of a body, so trailing headers count too
-    _header_timer: asyncio.TimerHandle | None = None
+    _read_timer: asyncio.TimerHandle | None = None
     _write_timer: asyncio.TimerHandle | None = None
 
     def connection_made(self, transport: asyncio.Transport) -> None:  # type: ignore[override]
         super().connection_made(transport)
         # A connection that never sends anything is treated like an idle one.
-        self._header_timer = self._abort_after(self.timeout_keep_alive)
+        self._wait_for_client(self.timeout_keep_alive)
 
     def data_received(self, data: bytes) -> None:
         self._header_bytes += len(data)
@@ -30,12 +30,15 @@ class LimitedConnection(HttpToolsProtocol):
             self.send_400_response("The request's headers are too large.")
         elif len(self.pipeline) > _MAX_PIPELINED_REQUESTS:
             self.transport.abort()
-        elif self._awaits_request and self._header_bytes == len(data):  # its first part
-            _cancel(self._header_timer)
-            self._header_timer = self._abort_after(self.timeout)
+        elif self._awaits_request and self._header_bytes:
+            if self._header_bytes == len(data):  # its first part
+                self._wait_for_client(self.timeout)
+        elif self.cycle and self.cycle.response_complete:
+            # The rest of a refused request's body. It has stopped uvicorn's own idle timer.
+            self._wait_for_client(self.timeout_keep_alive if self._awaits_request else self.timeout)
 
     def on_headers_complete(self) -> None:
-        _cancel(self._header_timer)
+        _cancel(self._read_timer)
         self._awaits_request, self._header_bytes = False, 0
         super().on_headers_complete()
 
@@ -56,9 +59,13 @@ class LimitedConnection(HttpToolsProtocol):
         super().resume_writing()
 
     def connection_lost(self, exc: Exception | None) -> None:
-        _cancel(self._header_timer)
+        _cancel(self._read_timer)
         _cancel(self._write_timer)
         super().connection_lost(exc)
+
+    def _wait_for_client(self, seconds: float) -> None:
+        _cancel(self._read_timer)
+        self._read_timer = self._abort_after(seconds)
 
     def _abort_after(self, seconds: float) -> asyncio.TimerHandle:
         # `close` would wait until the client had read everything.

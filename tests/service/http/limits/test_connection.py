@@ -1,4 +1,5 @@
 from contextlib import suppress
+from http.client import HTTPResponse
 
 import pytest
 
@@ -26,6 +27,16 @@ def test_clients_that_stop_sending_are_cut_off(impatient):
         assert everything_sent_to(in_body).startswith(b"HTTP/1.1 408")
         assert everything_sent_to(in_headers) == b""
     assert metric(impatient, "koelmo_queue_requests") == 0
+
+
+def test_a_client_that_stops_sending_a_refused_body_is_cut_off(impatient):
+    with connect(impatient) as connection:
+        connection.sendall(b"POST /embed HTTP/1.1\r\nHost: x\r\nContent-Length: 99000000\r\n\r\n")
+        reply = HTTPResponse(connection)
+        reply.begin()
+        assert (reply.status, b"max_body_bytes" in reply.read()) == (413, True)
+        connection.sendall(b"{")
+        assert everything_sent_to(connection) == b""
 
 
 def test_clients_that_stop_reading_neither_fill_the_queue_nor_stay(impatient):
