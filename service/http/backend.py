@@ -59,14 +59,9 @@ class Backend:
         """Blocks while it loads. On the event loop, await `senses.running()` instead."""
         return self.senses.start().result()
 
-    async def count(self, field: str, texts: list[str], *, most: int | None = None) -> Counted:
-        """Refuses texts past the server's limits, or with more than `most` tokens in all."""
-
-        def check(sizes: list[int]) -> None:
-            if most is not None and sum(sizes) > most:
-                raise RequestError("Validation", f"{field}: must have at most {most} tokens")
-
-        return await self._count(field, texts, None, check)
+    async def count(self, field: str, texts: list[str]) -> Counted:
+        """Refuses texts past the server's limits."""
+        return await self._count(field, texts, None, lambda _: None)
 
     async def admit(
         self,
