@@ -15,7 +15,7 @@ from wcwidth import wcswidth
 from koelmo.cli.printing import plain
 from koelmo.downstream.senses.dictionary.entries import Entry
 from koelmo.downstream.senses.search.scan import Found
-from koelmo.downstream.senses.table.scorer import decide
+from koelmo.downstream.senses.table.scorer import best_entry, none_fits
 from koelmo.service.batch.inputs import TextRow
 
 _TYPICAL_LINES = 3
@@ -30,11 +30,12 @@ class Hit:
 
     @classmethod
     def of_best_entry(cls, use: Found[TextRow]) -> Self:
-        return cls(use, decide(use.entries)[1])
+        best = best_entry(use.entries)
+        return cls(use, best.probability if best else none_fits(use.entries))
 
     @property
     def entry(self) -> Entry | None:
-        best, _ = decide(self.use.entries)
+        best = best_entry(self.use.entries)
         return best.entry if best else None
 
 

@@ -14,7 +14,7 @@ from koelmo.downstream.senses.dictionary.glossary import OwnSense, read_glossary
 from koelmo.downstream.senses.passages import analysed_chunks
 from koelmo.downstream.senses.table.features import Passage
 from koelmo.downstream.senses.table.ranking import ScoredEntry
-from koelmo.downstream.senses.table.scorer import Scorer, decide
+from koelmo.downstream.senses.table.scorer import Scorer, best_entry
 from koelmo.downstream.senses.table.sense_table import TableFiles
 from koelmo.downstream.senses.uses import Use, dictionary_uses
 from koelmo.downstream.task import Result, Task
@@ -44,7 +44,7 @@ class Word:
     entry: str | None  # None, as are origin and gloss, where no entry fits
     origin: str | None
     gloss: str | None
-    confidence: float  # the probability that `entry` is right, also when it is None
+    confidence: float  # the probability of the best candidate, and so low where `entry` is None
     candidates: list[Candidate]  # best first; what their probabilities leave is that none fits
 
 
@@ -158,8 +158,8 @@ def scorer_of(tagger: SenseTagger) -> Scorer:
 
 
 def _word(use: Use, offset: int, entries: list[ScoredEntry], min_confidence: float) -> WordResult:
-    best, confidence = decide(entries)
-    best = best if confidence >= min_confidence else None
+    confidence = entries[0].probability
+    best = best_entry(entries) if confidence >= min_confidence else None
     return {
         "start": offset + use.start,
         "end": offset + use.end,

@@ -29,7 +29,7 @@ _EXAMPLES_HELD_OUT, _SHORTEST_HELD_OUT = 0.1, 19  # a share, and characters: who
 
 # A gloss's prior counts its labelled uses, plus a few shared out by the dictionary's order, which
 # lists a word's main meanings first.
-_PRIOR_USES, _PRIOR_DECAY, _PRIOR_WEIGHT = 4.0, 1.0, 0.07
+_PRIOR_USES, _PRIOR_DECAY, _PRIOR_WEIGHT = 3.0, 1.3, 0.07
 _EXAMPLES_PER_CHUNK = 10_000
 
 

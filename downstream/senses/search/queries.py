@@ -12,16 +12,18 @@ from koelmo.downstream.senses.analyser import analyse
 from koelmo.downstream.senses.dictionary.entries import Entry
 from koelmo.downstream.senses.finder import WordFinder
 from koelmo.downstream.senses.search.scan import Found, uses_in
-from koelmo.downstream.senses.table.own_senses import COSINE_SCALE, gloss_means
+from koelmo.downstream.senses.table.own_senses import gloss_means, own_weight, rival_weight
 from koelmo.downstream.senses.table.scorer import Scorer
 from koelmo.downstream.senses.uses import headword_of
 from koelmo.model.arrays import Floats
 
 Query = Callable[[Found[Any]], float]  # the probability that a use has the wanted sense
 
-# Mean cosines. From the first on, an example is taken to show a sense of the dictionary. Below the
-# second, two uses more often differ in sense than not.
-_SHOWS_A_KNOWN_SENSE, _UNRELATED = 0.25, 0.25
+# These are mean cosines with a gloss's examples. From the first on, an example shows that gloss's
+# sense. The second is enough where the sense table agrees.
+_SHOWS_A_KNOWN_SENSE, _SUGGESTS_A_KNOWN_SENSE = 0.25, 0.15
+_TABLE_IS_SURE = 0.8
+_USUAL_RIVAL = 0.17  # stands in where the word has no other known sense
 
 
 class _Example(NamedTuple):
@@ -78,15 +80,19 @@ def by_examples(sentences: Sequence[str], finder: WordFinder, scorer: Scorer) ->
         if not means:
             continue
         nearest = max(means, key=lambda place: float(means[place] @ wanted))
-        if means[nearest] @ wanted >= _SHOWS_A_KNOWN_SENSE:
-            if len(entries := scorer.table.layout.dictionary.headwords[headword]) > 1:
-                return by_entry(entries[nearest[0]])  # the table knows far more of its uses
+        entries = scorer.table.layout.dictionary.headwords[headword]
+        known, cosine = by_entry(entries[nearest[0]]), means[nearest] @ wanted
+        table_agrees = len(entries) > 1 and min(map(known, found)) >= _TABLE_IS_SURE
+        if cosine >= (_SUGGESTS_A_KNOWN_SENSE if table_agrees else _SHOWS_A_KNOWN_SENSE):
+            if len(entries) > 1:
+                return known  # the table has seen far more of its uses
             wanted = (wanted + means.pop(nearest)) / 2
         rivals += means.values()
 
     def probability(use: Found[Any]) -> float:
-        rival = max([_UNRELATED, *(float(mean @ use.vector) for mean in rivals)])
-        return float(1 / (1 + np.exp(COSINE_SCALE * (rival - wanted @ use.vector))))
+        rival = max((float(mean @ use.vector) for mean in rivals), default=_USUAL_RIVAL)
+        own = own_weight(float(wanted @ use.vector))
+        return own / (own + rival_weight(rival))
 
     return probability
 

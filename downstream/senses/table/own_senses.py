@@ -5,6 +5,7 @@ by a use's mean cosine with that sense's examples. Unlike a cosine with their ce
 favour the sense that has more examples.
 """
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 
@@ -20,7 +21,18 @@ from koelmo.downstream.senses.table.sense_table import SenseTable
 from koelmo.model import Embedder
 from koelmo.model.arrays import Floats
 
-COSINE_SCALE = 20.0  # turns a lead in mean cosine into a logit
+
+def own_weight(mean_cosine: float) -> float:
+    """A sense's odds against the dictionary's are `own_weight` / `rival_weight`.
+
+    The constants are a logistic regression's, fitted on labelled uses, with one entry of each
+    homograph known by three examples alone.
+    """
+    return math.exp(10 * mean_cosine + 1.2)
+
+
+def rival_weight(mean_cosine: float) -> float:
+    return math.exp(14 * mean_cosine)
 
 
 def gloss_means(
@@ -74,10 +86,10 @@ class OwnSenses:
         """The table's entries keep their proportions, and share what the user's senses leave."""
         if not (own := self._own.get(headword)):
             return scored
-        weights = [float(np.exp(COSINE_SCALE * (mean @ vector))) for _, mean in own]
-        rivals = [np.exp(COSINE_SCALE * (m @ vector)) for m in self._rivals[headword].values()]
+        weights = [own_weight(float(mean @ vector)) for _, mean in own]
+        rivals = [rival_weight(float(mean @ vector)) for mean in self._rivals[headword].values()]
         # Where the table doubts that any of its entries fits, the user's senses gain.
-        rival = float(max(rivals, default=0)) * sum(s.probability for s in scored)
+        rival = max(rivals, default=0) * sum(s.probability for s in scored)
         total = sum(weights) + rival
         return [s._replace(probability=s.probability * rival / total) for s in scored] + [
             ScoredEntry(weight / total, sense.entry, sense.entry.glosses[0])

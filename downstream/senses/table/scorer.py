@@ -54,9 +54,10 @@ class Scorer:
         return scored, vectors
 
 
-def decide(entries: list[ScoredEntry]) -> tuple[ScoredEntry | None, float]:
-    """The entry to name, or None if none fits, and the probability that this answer is right."""
-    none_fits = 1 - sum(entry.probability for entry in entries)
-    if none_fits >= _NO_ENTRY_FROM:
-        return None, none_fits
-    return entries[0], entries[0].probability
+def best_entry(entries: list[ScoredEntry]) -> ScoredEntry | None:
+    """The entry to name, or None if none fits."""
+    return entries[0] if none_fits(entries) < _NO_ENTRY_FROM else None
+
+
+def none_fits(entries: list[ScoredEntry]) -> float:
+    return 1 - sum(entry.probability for entry in entries)
