@@ -2,12 +2,14 @@
 
 import os
 import threading
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
+from functools import partial
 from typing import Any, Self
 
 from typing_extensions import TypedDict
 
+from koelmo.downstream.models import in_chunks
 from koelmo.downstream.senses.analyser import analyse
 from koelmo.downstream.senses.dictionary.entries import read_dictionary
 from koelmo.downstream.senses.dictionary.glossary import OwnSense, read_glossary
@@ -20,6 +22,7 @@ from koelmo.downstream.senses.uses import Use, dictionary_uses
 from koelmo.downstream.task import Result, Task
 from koelmo.model.folder import checksum
 from koelmo.model.runtime.device import DeviceChoice
+from koelmo.model.runtime.threads import map_in_threads
 from koelmo.model.text.validation import checked_texts
 
 _DIGITS = 4
@@ -114,7 +117,13 @@ class SenseTagger(Task):
         return WordsResult
 
     def results(self, texts: Iterable[str], *, min_confidence: float = 0.0) -> list[Result]:
-        texts = checked_texts(texts)
+        chunks = list(in_chunks(checked_texts(texts)))
+        work = partial(self._results, min_confidence=min_confidence)
+        # One thread's Python then overlaps with another's Kiwi and onnxruntime.
+        done = map_in_threads(work, chunks, scorer_of(self).embedder.threads)
+        return [result for some in done for result in some]
+
+    def _results(self, texts: Sequence[str], min_confidence: float) -> list[Result]:
         scorer, words = scorer_of(self), [list[WordResult]() for _ in texts]
         for chunk in analysed_chunks(texts, scorer.user_words):
             found = [(p, dictionary_uses(p.text, p.morphemes, scorer.dictionary)) for p in chunk]

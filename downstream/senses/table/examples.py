@@ -64,7 +64,7 @@ def encode(
     shapes = [np.zeros((0, SHAPE_SIZE), np.float32)]
     features: list[dict[int, float]] = []
     starts = range(0, len(examples), _EXAMPLES_PER_CHUNK)
-    for start in tqdm(starts, "Reading examples", leave=False, delay=2):
+    for start in tqdm(starts, "Reading examples", leave=False, disable=len(starts) < 2):
         chunk = examples[start : start + _EXAMPLES_PER_CHUNK]
         found = []
         for example, morphemes in zip(

@@ -11,7 +11,7 @@ import numpy as np
 from koelmo.downstream.senses.analyser import Morpheme
 from koelmo.downstream.senses.uses import Use
 from koelmo.model import Embedder
-from koelmo.model.arrays import Floats, unit_length
+from koelmo.model.arrays import Floats
 
 _CONTENT_TAGS = frozenset({"NNG", "NNP", "VV", "VA", "XR", "SL", "NP"})
 _BAG_REACH = 8  # morphemes on each side
@@ -48,7 +48,6 @@ def use_features(passages: Sequence[Passage], embedder: Embedder) -> tuple[Float
     # All the passages end to end, so that numpy handles every use at once.
     offsets = np.array(list(chain.from_iterable(e.offsets for e in embeddings)))
     offsets += np.repeat(bases[:-1], [len(e.offsets) for e in embeddings])[:, None]
-    tokens = np.concatenate([e.vectors for e in embeddings], axis=1)
 
     places, shapes = [], []
     for passage, base in zip(passages, bases.tolist(), strict=False):
@@ -60,12 +59,21 @@ def use_features(passages: Sequence[Passage], embedder: Embedder) -> tuple[Float
     at = np.array(places)
     rows = (np.searchsorted(offsets[:, 0], at, side="right") - 1).clip(min=0)
 
-    layers = tokens[1:, rows[:, 0]] + tokens[1:, rows[:, 1]]  # (layers, uses, dim)
-    words = tokens[0, rows[:, 2:], : tokens.shape[2] // 2] * (at[:, 2:, None] >= 0)
-    vectors = np.hstack([*unit_length(layers), unit_length(words).reshape(len(at), -1)])
+    vectors = np.empty((len(at), embedder.layers, embedder.dim), np.float32)
+    layers, words = vectors[:, :-1], vectors[:, -1].reshape(len(at), 2, -1)  # both are views
+    first_use = first_token = 0
+    for passage, embedding in zip(passages, embeddings, strict=True):
+        own, tokens = slice(first_use, first_use + len(passage.uses)), embedding.vectors
+        local = (rows[own] - first_token).clip(min=0)
+        np.add(*tokens[1:, local[:, :2]].transpose(2, 1, 0, 3), out=layers[own])
+        words[own] = tokens[0, local[:, 2:], : words.shape[2]]
+        first_use, first_token = own.stop, first_token + len(embedding.offsets)
+    words[at[:, 2:] < 0] = 0
+    for part in (layers, words):
+        part /= np.sqrt(np.einsum("upd,upd->up", part, part)).clip(min=1e-12)[..., None]
     splits_alike = [offsets[rows[:, 0], 0] == at[:, 0], offsets[rows[:, 1], 1] == at[:, 1] + 1]
     shape = np.column_stack([shapes, *splits_alike, rows[:, 0] == rows[:, 1]])
-    return vectors, shape.astype(np.float32)
+    return vectors.reshape(len(at), -1), shape.astype(np.float32)
 
 
 def collocations(use: Use, morphemes: list[Morpheme]) -> dict[int, float]:

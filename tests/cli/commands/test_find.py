@@ -51,14 +51,24 @@ def test_a_sense_is_named_in_any_way(find, flags):
     assert all(h["text"][h["start"] : h["end"]] == "은행" and h["confidence"] >= 0.5 for h in hits)
 
 
-def test_a_sense_that_the_dictionary_lacks_is_found_by_example(find, tmp_path):
-    texts = [
-        "오븐에 쿠키를 구워 먹었다",
-        "사이트가 브라우저에 쿠키를 저장한다",
-        "달콤한 쿠키와 우유",
-    ]
+@pytest.mark.parametrize(
+    ("word", "like", "texts"),
+    [
+        (
+            "토큰",
+            "서버가 인증 토큰을 발급한다",
+            ["토큰을 내고 버스를 탔다", "로그인 토큰이 만료됐다"],
+        ),
+        (
+            "쿠키",
+            "브라우저의 쿠키를 삭제했다",
+            ["쿠키를 구워 먹었다", "웹 사이트가 쿠키를 저장한다"],
+        ),
+    ],
+)
+def test_a_sense_with_no_entry_of_its_own_is_found_by_example(find, tmp_path, word, like, texts):
     write_lines(tmp_path / "web.txt", texts)
-    _, lines, _ = find("쿠키", "web.txt", "--like", "웹 브라우저의 쿠키를 삭제했다", "--json")
+    _, lines, _ = find(word, "web.txt", "--like", like, "--json")
     assert [json.loads(line)["row"] for line in lines] == [1]
 
 

@@ -13,8 +13,8 @@ HEADER = "word,definition,example"
 def test_a_glossary_adds_senses_and_words_and_leaves_the_rest():
     tagger = SenseTagger.load(glossary=ROOT / "docs/examples/glossary.csv")
     texts = {
-        "로그인이 안 되면 브라우저의 쿠키를 지워 보세요": ("쿠키", True),
-        "아이들과 초콜릿 쿠키를 구워 먹었다": ("쿠키", False),
+        "보안을 위해 토큰을 새로 발급받았다": ("토큰", True),
+        "예전에는 토큰을 내고 버스를 탔다": ("토큰", False),
         "새 쿠버네티스는 설정이 쉽다": ("쿠버네티스", True),
         "은행에 돈을 맡겼다": ("은행", False),
     }
