@@ -6,7 +6,6 @@ piece. Offsets are kept here because the library's own lose characters when Hang
 """
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from functools import lru_cache, partial
@@ -17,9 +16,10 @@ import numpy as np
 import regex
 import tokenizers
 from numpy.typing import NDArray
-from tokenizers import models, normalizers, pre_tokenizers
+from tokenizers import models, pre_tokenizers
 
 from koelmo.model.text.characters import spell
+from koelmo.model.text.folding import Folds, as_normalizer, fold, folds_of
 
 UNKNOWN_ID = 0
 EDGE_ID = 1
@@ -33,11 +33,16 @@ _LONGEST_CACHED_WORD = 32
 WORD = re.compile(r"\S+")
 _ONE_CODE_POINT_EACH = re.compile(r"[!-~가-힣ㄱ-ㅣ]+")
 _INVISIBLE = r"\p{Cc}\p{Default_Ignorable_Code_Point}"
+_MARK = r"[\p{M}\p{Emoji_Modifier}\U000e0020-\U000e007f]|\u200d\p{Extended_Pictographic}"
+_FINAL = r"[\u11a8-\u11c2]"
 # What a reader sees as one character. The repeat is bounded so that a token's length is too.
 _CHARACTER = regex.compile(
-    rf"\p{{RI}}\p{{RI}}|[^{_INVISIBLE}]"
-    r"(?:[\p{M}\p{HST=V}\p{HST=T}\p{Emoji_Modifier}\U000e0020-\U000e007f]"
-    r"|\u200d\p{Extended_Pictographic}){0,15}"
+    rf"\p{{RI}}\p{{RI}}|(?:[\u1100-\u1112][\u1161-\u1175]{_FINAL}?|\p{{HST=LV}}{_FINAL}"
+    rf"|[^{_INVISIBLE}])(?:{_MARK}){{0,15}}"
+)
+# A tokenizer that folds nothing keeps every vowel and final jamo with the character before it.
+_UNFOLDED_CHARACTER = regex.compile(
+    rf"\p{{RI}}\p{{RI}}|[^{_INVISIBLE}](?:[\p{{HST=V}}\p{{HST=T}}]|{_MARK}){{0,15}}"
 )
 _CODE_POINT = regex.compile(".", regex.DOTALL)
 
@@ -46,7 +51,7 @@ Piece = tuple[str, int, int]  # spelling, start and end within its word
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
-    """One tokenised text. `spellings` are the tokens in NFC, as the network reads them."""
+    """One tokenised text. `spellings` are the tokens, composed and folded, as the network reads them."""
 
     spellings: list[str]
     offsets: list[tuple[int, int]]
@@ -66,17 +71,18 @@ class Tokenizer:
         self._unigram = unigram
         self._ids = {piece: id_ for piece, id_ in unigram.get_vocab().items() if piece[0] != " "}
         self.pieces = sorted(self._ids, key=self._ids.__getitem__)
-        self._split_word = split_word = partial(_split_word, unigram.model)
+        self.folds = folds_of(unigram.normalizer)
+        self._split_word = split_word = partial(_split_word, unigram.model, self.folds)
         self._split_short_word = lru_cache(_CACHED_WORDS)(lambda word: tuple(split_word(word)))
 
     @classmethod
-    def from_scores(cls, scores: Sequence[tuple[str, float, float]]) -> "Tokenizer":
+    def from_scores(cls, scores: Sequence[tuple[str, float, float]], folds: Folds) -> "Tokenizer":
         """`scores` holds each piece with its log probability at a word's start, and inside one."""
         entries = [(piece, 0.0) for piece in RESERVED_PIECES]
         entries += [(piece, inside) for piece, _, inside in scores]
         entries += [(" " + piece, at_start) for piece, at_start, _ in scores]
         unigram = tokenizers.Tokenizer(models.Unigram(entries, UNKNOWN_ID))
-        unigram.normalizer = normalizers.NFC()
+        unigram.normalizer = as_normalizer(folds)
         unigram.pre_tokenizer = pre_tokenizers.Sequence(
             [pre_tokenizers.WhitespaceSplit(), pre_tokenizers.Metaspace(" ", split=False)]
         )
@@ -121,16 +127,16 @@ class Tokenizer:
         return tokens
 
 
-def _split_word(model: models.Model, word: str) -> Iterator[Piece]:
+def _split_word(model: models.Model, folds: Folds, word: str) -> Iterator[Piece]:
     """A generator, since a "word" can be a whole text that has no spaces."""
     if _ONE_CODE_POINT_EACH.fullmatch(word):
         yield from _split_composed(model, word)
         return
-    composed = "".join(character for character, _, _ in _characters(word))
+    composed = "".join(character for character, _, _ in _characters(word, folds))
     cuts = (end for _, _, end in _split_composed(model, composed))
     cut = length = piece_start = 0  # these count in `composed`
     first = None  # where the current piece starts in `word`
-    for character, start, end in _characters(word):
+    for character, start, end in _characters(word, folds):
         first = start if first is None else first
         length += len(character)
         while cut < length:  # a cut inside a character is ignored
@@ -140,12 +146,13 @@ def _split_word(model: models.Model, word: str) -> Iterator[Piece]:
             piece_start, first = cut, None
 
 
-def _characters(word: str) -> Iterator[Piece]:
-    """Each visible character in NFC, with its span."""
-    # A word with nothing visible still gets tokens, so that every word has a vector.
-    pattern = _CHARACTER if _CHARACTER.search(word) else _CODE_POINT
+def _characters(word: str, folds: Folds) -> Iterator[Piece]:
+    """Each visible character, composed and folded, with its span."""
+    pattern = _CHARACTER
+    if not folds:  # such a tokenizer also gives tokens to a word that has nothing visible
+        pattern = _UNFOLDED_CHARACTER if _UNFOLDED_CHARACTER.search(word) else _CODE_POINT
     for match in pattern.finditer(word):
-        yield unicodedata.normalize("NFC", match[0]), match.start(), match.end()
+        yield fold(match[0], folds), match.start(), match.end()
 
 
 def _split_composed(model: models.Model, word: str) -> Iterator[Piece]:

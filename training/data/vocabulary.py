@@ -6,7 +6,6 @@ tokenizer imitates the analyser without needing it. Other text gets plain Unigra
 
 import math
 import re
-import unicodedata
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
@@ -16,6 +15,7 @@ from tokenizers import models, pre_tokenizers, trainers
 from tqdm import tqdm
 
 from koelmo.model.runtime.threads import usable_cpus
+from koelmo.model.text.folding import fold, usual_folds
 from koelmo.model.text.tokenizer import RESERVED_PIECES, WORD, Tokenizer
 
 _LONGEST_PIECE = 12
@@ -31,7 +31,8 @@ Occurrence = tuple[str, bool]  # a piece, and whether it starts a word
 
 
 def learn_tokenizer(lines: Sequence[str], size: int, *, morphemes: bool) -> Tokenizer:
-    lines = [unicodedata.normalize("NFC", line) for line in lines]
+    folds = usual_folds()
+    lines = [fold(line, folds) for line in lines]
     if morphemes and is_korean(lines):
         counts = Counter(filter(_is_korean_piece, _surface_morphemes(lines)))
         foreign = [word for line in lines for word in _FOREIGN_WORD.findall(line)]
@@ -49,7 +50,7 @@ def learn_tokenizer(lines: Sequence[str], size: int, *, morphemes: bool) -> Toke
         : size - len(RESERVED_PIECES)
     ]
     at_start, inside = (_scores([counts[p, first] for p in pieces]) for first in (True, False))
-    return Tokenizer.from_scores(list(zip(pieces, at_start, inside, strict=True)))
+    return Tokenizer.from_scores(list(zip(pieces, at_start, inside, strict=True)), folds)
 
 
 def is_korean(lines: Sequence[str]) -> bool:

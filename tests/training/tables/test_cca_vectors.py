@@ -19,7 +19,7 @@ FILLER = ["영화", "배우", "음악", "그냥", "정말", "오늘"]
 WORDS = sorted({word for term in PRAISE + BLAME + FILLER for word in term.split()})
 
 
-TOKENIZER = Tokenizer.from_scores([(word, -1.0, -1.0) for word in WORDS])
+TOKENIZER = Tokenizer.from_scores([(word, -1.0, -1.0) for word in WORDS], folds={})
 
 
 PIECES = len(TOKENIZER.pieces)
