@@ -2,6 +2,7 @@
 
 from bisect import bisect_left
 from dataclasses import dataclass
+from itertools import compress
 from operator import itemgetter
 from typing import Self
 
@@ -19,7 +20,11 @@ class Alignment:
 
     @classmethod
     def by_word(cls, text: str, tokens: Tokens) -> Self:
-        return cls(text, tokens, [word.span() for word in WORD.finditer(text)])
+        """A word of invisible characters alone may have no token, and is then no word."""
+        words = [word.span() for word in WORD.finditer(text)]
+        if len(words) > sum(tokens.starts_word):
+            words = list(compress(words, cls(text, tokens, words).token_counts()))
+        return cls(text, tokens, words)
 
     @classmethod
     def by_given(cls, given: list[str], tokens: Tokens) -> Self:

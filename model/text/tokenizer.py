@@ -51,7 +51,7 @@ Piece = tuple[str, int, int]  # spelling, start and end within its word
 
 @dataclass(frozen=True, slots=True)
 class Tokens:
-    """One tokenised text. `spellings` are the tokens, composed and folded, as the network reads them."""
+    """One tokenised text. `spellings` are the tokens as the network reads them: see `fold`."""
 
     spellings: list[str]
     offsets: list[tuple[int, int]]

@@ -76,6 +76,15 @@ class Corpus:
     def piece_ids(self, spelling_ids: NDArray[np.int64]) -> NDArray[np.int64]:
         return np.where(spelling_ids < len(self.tokenizer.pieces), spelling_ids, UNKNOWN_ID)
 
+    def pieces_of(self, chosen: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
+        """The chosen training sentences, joined: each token's piece id and index into `chosen`."""
+        starts = self.train.starts
+        lengths = starts[chosen + 1] - starts[chosen]
+        sentence = np.repeat(np.arange(len(chosen)), lengths)
+        at = np.arange(len(sentence)) + (starts[chosen] - (lengths.cumsum() - lengths))[sentence]
+        # The shift drops the bit that marks a word's start.
+        return self.piece_ids(self.train.codes[at].astype(np.int64) >> 1), sentence
+
     def piece_counts(self) -> NDArray[np.float64]:
         """How often each piece occurs per epoch, counting the files' weights."""
         counts = np.zeros(len(self.tokenizer.pieces))

@@ -77,15 +77,10 @@ def _sample(corpus: Corpus, tokens: int, rng: np.random.Generator) -> Ids:
 
 
 def _chunks(corpus: Corpus, sample: Ids) -> Iterator[_Chunk]:
-    starts = corpus.train.starts
     for at in range(0, len(sample), _SENTENCES_PER_CHUNK):
-        chosen = sample[at : at + _SENTENCES_PER_CHUNK]
-        lengths = starts[chosen + 1] - starts[chosen]
-        sentence = np.repeat(np.arange(len(chosen)), lengths)
+        piece_ids, sentence = corpus.pieces_of(sample[at : at + _SENTENCES_PER_CHUNK])
+        lengths = np.bincount(sentence)
         place = np.arange(len(sentence)) - (lengths.cumsum() - lengths)[sentence]
-        codes = corpus.train.codes[starts[chosen][sentence] + place]
-        spelling_ids = codes.astype(np.int64) >> 1  # drops the bit that marks a word's start
-        piece_ids = corpus.piece_ids(spelling_ids)
         previous = np.roll(piece_ids, 1) * ((place > 0) & (piece_ids > 0))
         yield _Chunk(piece_ids, previous, sentence, place - lengths[sentence] // 2)
 

@@ -65,7 +65,8 @@ def use_features(passages: Sequence[Passage], embedder: Embedder) -> tuple[Float
     for passage, embedding in zip(passages, embeddings, strict=True):
         own, tokens = slice(first_use, first_use + len(passage.uses)), embedding.vectors
         local = (rows[own] - first_token).clip(min=0)
-        np.add(*tokens[1:, local[:, :2]].transpose(2, 1, 0, 3), out=layers[own])
+        first, last = tokens[1:, local[:, :2]].transpose(2, 1, 0, 3)
+        np.add(first, last, out=layers[own])
         words[own] = tokens[0, local[:, 2:], : words.shape[2]]
         first_use, first_token = own.stop, first_token + len(embedding.offsets)
     words[at[:, 2:] < 0] = 0
