@@ -2,7 +2,6 @@
 
 import random
 from collections.abc import Iterator
-from dataclasses import replace
 from itertools import groupby
 from pathlib import Path
 
@@ -16,11 +15,11 @@ from koelmo.downstream.classify.scoring import tally
 from koelmo.downstream.evaluation.homonyms import Homonyms
 from koelmo.downstream.evaluation.hugging_face import hugging_face_encoder
 from koelmo.downstream.evaluation.probes import probe
+from koelmo.downstream.evaluation.standard_sets import paths_of
+from koelmo.downstream.evaluation.tasks import Entities
 from koelmo.downstream.labelled_texts import read_labelled, read_labelled_rows
 from koelmo.downstream.ngrams import tfidf_classifier
 from koelmo.downstream.senses.vectors import sense_vector
-from koelmo.downstream.tagging.examples import read_examples
-from koelmo.downstream.tagging.features import CharacterFeatures
 from koelmo.formats.text import read_lines
 from koelmo.model import Embedder
 from koelmo.model.arrays import Floats, unit_length
@@ -121,36 +120,24 @@ def prediction_rate(data: Path, model: str | None) -> Rows:
     yield "Rate, as a share of embed_pooled's", "TextClassifier()", float(np.median(ratios))
 
 
-class StaticTagger(Tagger):
-    """The same tagger, given layer 0 alone."""
-
-    def _steps(self, texts: list[str]) -> Iterator[CharacterFeatures]:
-        width = self._model.manifest.network.width
-        return (replace(steps, vectors=steps.vectors[:, :width]) for steps in super()._steps(texts))
-
-
 def tagging(data: Path, model: str | None) -> Rows:
-    train, dev = (data / f"eval/ud-gsd/ko_gsd-ud-{part}.conllu" for part in ("train", "dev"))
+    """`koelmo evaluate` has the F1 of entities. This is what a confidence threshold trades."""
+    train, dev = paths_of("pos", data / "eval")
     yield "UD GSD parts of speech", "Tagger()", Tagger(model).fit(train).score(dev)["accuracy"]
-    examples, _ = read_examples(data / "eval/klue-ner/klue-ner-v1.1_dev.tsv")
-    random.Random(0).shuffle(examples)
-    train, test = (
-        ([e.text for e in part], [e.spans for e in part])
-        for part in (examples[:4000], examples[4000:])
-    )
-    for name, kind in (("The same on static vectors", StaticTagger), ("Tagger()", Tagger)):
-        tagger = kind(model).fit(*train)
-        yield "KLUE NER, entity F1", name, tagger.score(*test)["f1"]
+    entities = Entities.read("KLUE NER", *paths_of("ner", data / "eval"))
+    tagger = Tagger(model).fit([e.text for e in entities.train], [e.spans for e in entities.train])
     found = [
-        (span.confidence, span in wanted)
-        for spans, wanted in zip(tagger.predict(test[0]), test[1], strict=True)
+        (span.confidence, span in example.spans)
+        for spans, example in zip(
+            tagger.predict(e.text for e in entities.test), entities.test, strict=True
+        )
         for span in spans
     ]
     for lowest in (0.0, 0.5, 0.9):
         kept = [is_right for confidence, is_right in found if confidence >= lowest]
         name = f"Tagger(), confidence from {lowest}"
         yield "KLUE NER, precision", name, np.mean(kept)
-        yield "KLUE NER, recall", name, sum(kept) / sum(map(len, test[1]))
+        yield "KLUE NER, recall", name, sum(kept) / sum(len(e.spans) for e in entities.test)
 
 
 def one_example_each(homonyms: Homonyms, vectors: Floats) -> float:

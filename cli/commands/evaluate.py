@@ -1,11 +1,12 @@
 """`koelmo evaluate`."""
 
 import json
+from collections.abc import Iterable, Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
 
-from typer import Option
+from typer import Argument, Option
 
 from koelmo.cli import flags
 from koelmo.cli.printing import print_table
@@ -19,6 +20,27 @@ Pair = tuple[Path, Path] | None
 
 
 def evaluate(
+    folder: Annotated[
+        Path | None,
+        Argument(help="A folder of the standard sets, laid out as docs/quality.md describes."),
+    ] = None,
+    only: Annotated[
+        list[str] | None,
+        Option(
+            metavar="SETS",
+            help="Score only these sets of the folder, separated by commas: homonyms, ynat, "
+            "beep, nsmc, ner, pos, korsts, senses.",
+        ),
+    ] = None,
+    skip: Annotated[
+        list[str] | None, Option(metavar="SETS", help="Leave these sets out. ner is the slowest.")
+    ] = None,
+    every_layer: Annotated[
+        bool, Option("--every-layer", help="Score each single layer on the folder's sets too.")
+    ] = False,
+    no_baselines: Annotated[
+        bool, Option("--no-baselines", help="Score the model alone, which is quicker.")
+    ] = False,
     homonyms: Annotated[
         Path | None, Option(help="A table of word, sense, text, start, end.")
     ] = None,
@@ -26,7 +48,7 @@ def evaluate(
         Path | None, Option(help="A table of word, entry, text, start, end: dictionary senses.")
     ] = None,
     table: Annotated[
-        Path | None, Option(help="With --senses: a sense table, if not the bundled one.")
+        Path | None, Option(help="For dictionary senses: a sense table, if not the bundled one.")
     ] = None,
     perplexity: Annotated[Path | None, Option(help="Text that the model has not seen.")] = None,
     pos: Annotated[Pair, Option(metavar="TRAIN TEST", help="CoNLL-U files.")] = None,
@@ -53,48 +75,93 @@ def evaluate(
     device: flags.Device = "auto",
     threads: flags.Threads = None,
 ) -> None:
-    """Score a model on labelled files, beside baselines, with 95% intervals."""
+    """Score a model on the standard sets or on your files, beside baselines."""
     flags.check_unused(to_json, overwrite=overwrite)
     of_vectors = homonyms or perplexity or pos or classify or similarity
-    if not (of_vectors or senses):
+    if not (folder or of_vectors or senses):
         raise TaskError(
-            "name a file to score on: --senses, --homonyms, --perplexity, --pos, --classify or "
-            "--similarity"
+            "name a folder of the standard sets, or a file to score on: --senses, --homonyms, "
+            "--perplexity, --pos, --classify or --similarity"
         )
-    folder, scores = ModelFolder(model), list[Score]()
+    if folder and (of_vectors or senses or column or label or labels):
+        raise TaskError("a folder's sets are fixed. Score your own files in a separate command.")
+    if not folder and (only or skip):
+        raise TaskError("--only and --skip choose among a folder's sets, so name the folder")
+    if no_baselines and (corpus or vectors or encoder):
+        raise TaskError("--no-baselines leaves no use for --corpus, --vectors or --encoder")
+
+    scored, scores, headlines = ModelFolder(model), list[Score](), []
     if senses:
-        from koelmo.downstream.evaluation.dictionary_senses import read_labelled_uses, sense_scores
-        from koelmo.downstream.senses.tagger import SenseTagger
+        from koelmo.downstream.evaluation import dictionary_senses
 
-        tagger = SenseTagger.load(table, device=device, threads=threads)
-        if tagger.model_id != folder.manifest.id:
-            raise TaskError(
-                f"the sense table is for {tagger.model_id}, not {folder.manifest.id}. Give --model "
-                "and a --table that `koelmo senses build` made for it."
-            )
-        scores += sense_scores(read_labelled_uses(senses), tagger)
-    if of_vectors:
+        tagger = dictionary_senses.sense_tagger_for(scored, table, device, threads)
+        uses = dictionary_senses.read_labelled_uses(senses)
+        scores += dictionary_senses.sense_scores(uses, tagger)
+    if folder or of_vectors:
         from koelmo.downstream.evaluation import run
+        from koelmo.downstream.evaluation.suite import Suite
 
-        scores += run.evaluate(
-            folder,
-            Embedder(folder, device, threads),
-            run.Files(homonyms, perplexity, pos, classify, similarity, column, label, labels),
-            run.Baselines(corpus or [], corpus_lines, vectors or [], encoder or []),
-        )
-    print(folder.manifest.id)
-    for measure in dict.fromkeys(score.measure for score in scores):
-        rows = [
-            [f"{s.system} {s.view}", f"{s.value:5.1f}", f"{s.low:.1f} to {s.high:.1f}"]
-            for s in scores
-            if s.measure == measure
-        ]
-        print()
-        print_table([[measure.capitalize(), "Score", "95% interval"], *rows])
+        given = run.Baselines(corpus or [], corpus_lines, vectors or [], encoder or [])
+        baselines = None if no_baselines else given
+        if folder:
+            suite = Suite.read(folder, set_names(only), set_names(skip))
+            scores = suite.scores(
+                scored,
+                baselines,
+                every_layer=every_layer,
+                sense_table=table,
+                device=device,
+                threads=threads,
+            )
+            headlines = list(suite.headlines(scores))
+        else:
+            files = run.Files(
+                homonyms, perplexity, pos, classify, similarity, column, label, labels
+            )
+            scores += run.evaluate(scored, Embedder(scored, device, threads), files, baselines)
+
+    print(scored.manifest.id)
+    _print_each_measure(scores)
+    if headlines:
+        _print_summary(headlines)
     if to_json:
         report = {
             "format_version": 1,
-            "model": folder.manifest.id,
+            "model": scored.manifest.id,
             "scores": list(map(asdict, scores)),
         }
         write_atomically(to_json, json.dumps(report, indent=2).encode())
+
+
+def set_names(given: Iterable[str] | None) -> list[str]:
+    """The flag may be repeated, and may list several names."""
+    return [name for names in given or () for name in names.lower().replace(",", " ").split()]
+
+
+def title(measure: str) -> str:
+    return measure[0].upper() + measure[1:]
+
+
+def _print_each_measure(scores: Sequence[Score]) -> None:
+    for measure in dict.fromkeys(score.measure for score in scores):
+        rows = [[f"{s.system} {s.view}", *_figures(s)] for s in scores if s.measure == measure]
+        print()
+        print_table([[title(measure), "Score", "95% interval"], *rows])
+
+
+def _print_summary(headlines: Sequence[tuple[Score, Score | None]]) -> None:
+    rows = [
+        [
+            title(ours.measure),
+            ours.view,
+            *_figures(ours),
+            f"{other.value:.1f} {other.system} {other.view}" if other else "",
+        ]
+        for ours, other in headlines
+    ]
+    print()
+    print_table([["Summary", "With", "Score", "95% interval", "Best baseline"], *rows])
+
+
+def _figures(score: Score) -> list[str]:
+    return [f"{score.value:5.1f}", f"{score.low:.1f} to {score.high:.1f}"]

@@ -14,6 +14,8 @@ from koelmo.downstream.senses.dictionary.entries import Dictionary
 from koelmo.downstream.senses.tagger import SenseTagger, Word, scorer_of
 from koelmo.formats.rows import Column, Reading, as_text
 from koelmo.formats.tables import filled_rows
+from koelmo.model.folder import ModelFolder
+from koelmo.model.runtime.device import DeviceChoice
 
 _SURE, _UNSURE = 0.9, 0.5
 
@@ -48,6 +50,18 @@ def read_labelled_uses(path: Path) -> list[LabelledUse]:
     if not uses:
         raise TaskError(f"{path}: holds no labelled use")
     return uses
+
+
+def sense_tagger_for(
+    model: ModelFolder, table: Path | None, device: DeviceChoice, threads: int | None
+) -> SenseTagger:
+    tagger = SenseTagger.load(table, device=device, threads=threads)
+    if tagger.model_id != model.manifest.id:
+        raise TaskError(
+            f"the sense table is for {tagger.model_id}, not {model.manifest.id}. Give --model "
+            "and a --table that `koelmo senses build` made for it."
+        )
+    return tagger
 
 
 def sense_scores(uses: list[LabelledUse], tagger: SenseTagger) -> Iterator[Score]:

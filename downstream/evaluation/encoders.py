@@ -28,23 +28,25 @@ class Encoder:
         return (embedding for part in in_chunks(texts) for embedding in self.embed(part))
 
 
-def koelmo_encoder(folder: ModelFolder, embedder: Embedder) -> Encoder:
-    """Layer 0 is also the baseline of a plain embedding layer."""
+def koelmo_encoder(
+    folder: ModelFolder, embedder: Embedder, views: Sequence[str] | None = None
+) -> Encoder:
+    """With every view by default. Layer 0 is also the baseline of a plain embedding layer."""
     mixes = np.zeros((2, embedder.layers), np.float32)
     for mix, options in zip(mixes, (Options(), Options("average")), strict=True):
         weights = options.layer_weights(folder.manifest)
         mix[list(weights)] = list(weights.values())
-    views = np.concatenate([mixes, np.eye(embedder.layers, dtype=np.float32)])
+    mixes = np.concatenate([mixes, np.eye(embedder.layers, dtype=np.float32)])
+    names = ["default", "average", *(f"layer {n}" for n in range(embedder.layers))]
+    chosen = mixes[[names.index(view) for view in views or names]]
 
     def embed(texts: Sequence[str]) -> list[Embedding]:
         return [
-            replace(e, vectors=np.tensordot(views, e.vectors, 1))
+            replace(e, vectors=np.tensordot(chosen, e.vectors, 1))
             for e in embedder.embed(texts, layer="all")
         ]
 
-    return Encoder(
-        "koelmo", ["default", "average", *(f"layer {n}" for n in range(embedder.layers))], embed
-    )
+    return Encoder("koelmo", list(views or names), embed)
 
 
 def static_encoder(name: str, embedder: Embedder, lookup: Callable[[list[str]], Floats]) -> Encoder:

@@ -4,7 +4,8 @@ import random
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from itertools import chain
-from typing import Any
+from pathlib import Path
+from typing import Any, Self
 
 import numpy as np
 from numpy.typing import NDArray
@@ -16,11 +17,13 @@ from sklearn.preprocessing import StandardScaler
 from koelmo.downstream.errors import TaskError
 from koelmo.downstream.evaluation.encoders import Encoder
 from koelmo.downstream.evaluation.scores import Score
+from koelmo.downstream.labelled_texts import read_labelled
 from koelmo.downstream.ngrams import tfidf_classifier
-from koelmo.formats.tagged import Sentence
+from koelmo.formats.tagged import Sentence, conllu_sentences
 from koelmo.model.arrays import Floats
 from koelmo.model.text.tokenizer import spans_when_joined
 
+_UNNAMED = "classification"
 _TYPO_SHARE = 0.05
 _JAMO_COUNTS = (19, 21, 28)
 
@@ -52,6 +55,10 @@ class PartsOfSpeech:
         _check_classes(_joined(self.train, "tags"))
         if not self.test:
             raise TaskError("the test file for parts of speech holds no sentence")
+
+    @classmethod
+    def read(cls, train: Path, test: Path) -> Self:
+        return cls(*([s.checked(path) for s in conllu_sentences(path)] for path in (train, test)))
 
     def scores(self, encoder: Encoder) -> Iterator[Score]:
         train, test = (self._word_vectors(encoder, part) for part in (self.train, self.test))
@@ -102,9 +109,25 @@ class Classification:
     train_labels: list[str]
     test_texts: list[str]
     test_labels: list[str]
+    name: str = _UNNAMED
+    with_noise: bool = True  # also scores the test texts without spaces, and with typos
 
     def __post_init__(self) -> None:
         _check_classes(self.train_labels)
+
+    @classmethod
+    def read(
+        cls,
+        train: Path,
+        test: Path,
+        column: str | None = None,
+        label: str | None = None,
+        max_labels: int | None = None,
+        name: str = _UNNAMED,
+        with_noise: bool = True,
+    ) -> Self:
+        (texts, labels), unseen = (read_labelled(path, column, label) for path in (train, test))
+        return cls(texts[:max_labels], labels[:max_labels], *unseen, name, with_noise)
 
     def scores(self, encoder: Encoder) -> Iterator[Score]:
         train = mean_vectors(encoder, self.train_texts)
@@ -119,11 +142,15 @@ class Classification:
             yield from self._scores(name, "", model, self.train_texts, self._tests())
 
     def _tests(self) -> dict[str, list[str]]:
-        rng = random.Random(0)
+        if not self.with_noise:
+            return {self.name: self.test_texts}
+        rng, prefix = random.Random(0), "" if self.name == _UNNAMED else f"{self.name}, "
         return {
-            "classification": self.test_texts,
-            "no spaces": ["".join(text.split()) for text in self.test_texts],
-            "typos": ["".join(_mistyped(c, rng) for c in text) for text in self.test_texts],
+            self.name: self.test_texts,
+            f"{prefix}no spaces": ["".join(text.split()) for text in self.test_texts],
+            f"{prefix}typos": [
+                "".join(_mistyped(c, rng) for c in text) for text in self.test_texts
+            ],
         }
 
     def _scores(

@@ -1,4 +1,4 @@
-"""`koelmo evaluate`: every measure that has a file, for the model and for each baseline."""
+"""The measures of frozen vectors, for the model and for each baseline."""
 
 import logging
 from collections.abc import Iterator, Sequence
@@ -13,8 +13,6 @@ from koelmo.downstream.evaluation.perplexity import perplexity_scores
 from koelmo.downstream.evaluation.probes import Classification, PartsOfSpeech
 from koelmo.downstream.evaluation.scores import Score
 from koelmo.downstream.evaluation.similarity import Similarity
-from koelmo.downstream.labelled_texts import read_labelled
-from koelmo.formats.tagged import conllu_sentences
 from koelmo.formats.text import read_lines
 from koelmo.model import Embedder
 from koelmo.model.config import NetworkConfig
@@ -47,45 +45,59 @@ class Baselines:
 
 
 def evaluate(
-    folder: ModelFolder, embedder: Embedder, files: Files, baselines: Baselines
+    folder: ModelFolder, embedder: Embedder, files: Files, baselines: Baselines | None
 ) -> list[Score]:
     tests, scores = list(_tests(files)), list[Score]()
     if files.perplexity:
         if not (texts := list(filter(str.strip, read_lines(files.perplexity)))):
             raise TaskError(f"{files.perplexity}: holds no text")
         scores += perplexity_scores(LanguageModel(folder, embedder), texts)
+    return scores + vector_scores(tests, folder, embedder, baselines)
 
-    for encoder in _encoders(folder, embedder, baselines) if tests else ():
+
+def vector_scores(
+    tests: Sequence[Test],
+    folder: ModelFolder,
+    embedder: Embedder,
+    baselines: Baselines | None,
+    views: Sequence[str] | None = None,
+) -> list[Score]:
+    """`views` are those of the model to score, if not all of them."""
+    scores = list[Score]()
+    for encoder in _encoders(folder, embedder, baselines, views) if tests else ():
         logger.info("Scoring %s", encoder.name)
         found = [score for test in tests for score in test.scores(encoder)]
         if encoder.best_view_only:
             ranked = sorted(found, key=lambda score: (score.measure, -score.value))
             found = [next(same) for _, same in groupby(ranked, lambda score: score.measure)]
         scores += found
-    return scores + [
-        s for test in tests if not isinstance(test, Homonyms) for s in test.baselines()
-    ]
+    if baselines:
+        scores += (s for test in tests if not isinstance(test, Homonyms) for s in test.baselines())
+    return scores
 
 
 def _tests(files: Files) -> Iterator[Test]:
     if files.homonyms:
         yield Homonyms.read(files.homonyms)
     if files.pos:
-        yield PartsOfSpeech(
-            *([s.checked(path) for s in conllu_sentences(path)] for path in files.pos)
-        )
+        yield PartsOfSpeech.read(*files.pos)
     if files.classify:
-        train, test = (read_labelled(path, files.column, files.label) for path in files.classify)
-        yield Classification(train[0][: files.max_labels], train[1][: files.max_labels], *test)
+        yield Classification.read(*files.classify, files.column, files.label, files.max_labels)
     if files.similarity:
         yield Similarity.read(files.similarity)
 
 
 def _encoders(
-    folder: ModelFolder, embedder: Embedder, baselines: Baselines
+    folder: ModelFolder,
+    embedder: Embedder,
+    baselines: Baselines | None,
+    views: Sequence[str] | None,
 ) -> Iterator[encoders.Encoder]:
-    from_files = [word_models.file_encoder(path, embedder) for path in baselines.vectors]
-    yield encoders.koelmo_encoder(folder, embedder)
+    files = baselines.vectors if baselines else ()
+    from_files = [word_models.file_encoder(path, embedder) for path in files]
+    yield encoders.koelmo_encoder(folder, embedder, views)
+    if baselines is None:
+        return
     if isinstance(folder.manifest.network, NetworkConfig):
         yield encoders.bag_of_context(folder, embedder)
     yield from from_files

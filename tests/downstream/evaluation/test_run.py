@@ -2,29 +2,13 @@ import json
 
 import pytest
 
-from tests.running import koelmo
+from tests.downstream.evaluation.helpers import scores_of, uses_of_a_homonym
 from tests.samples import MONEY, NUTS, conllu, labelled, sentences, write_lines
 
 
 @pytest.fixture
 def homonyms(tmp_path):
-    rows = [
-        {
-            "word": "은행",
-            "sense": sense,
-            "text": text,
-            "start": text.index("은행"),
-            "end": text.index("은행") + 2,
-        }
-        for text, sense in zip(*labelled(20, seed=2), strict=True)
-    ]
-    return write_lines(tmp_path / "homonyms.jsonl", map(json.dumps, rows))
-
-
-def scores_of(tmp_path, *flags):
-    koelmo("evaluate", *flags, "--json", tmp_path / "scores.json")
-    scores = json.loads((tmp_path / "scores.json").read_bytes())["scores"]
-    return {(s["measure"], f"{s['system']} {s['view']}".strip()): s for s in scores}
+    return write_lines(tmp_path / "homonyms.jsonl", map(json.dumps, uses_of_a_homonym()))
 
 
 def test_every_measure_beside_every_baseline(tiny, corpus, homonyms, tmp_path, capsys):
