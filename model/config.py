@@ -41,6 +41,7 @@ class JointConfig(BaseModel):
 VERSION_1_SETTINGS: dict[str, Any] = {
     "layer_norm_epsilon": 1e-5,
     "int8_weight_limit": 63,
+    "int8_input_bound": None,
     "joint": JointConfig(
         other_side_weight=0.7,
         attention_weight=0.5,
@@ -79,6 +80,8 @@ class NetworkConfig(BaseModel):
     # Settings. The weights do not show them, so they are hashed into the model's id themselves.
     layer_norm_epsilon: PositiveFloat
     int8_weight_limit: int = Field(ge=1, le=127)  # the largest quantised LSTM weight
+    # int8 clips an LSTM's input to ± this. With None, the range follows the batch.
+    int8_input_bound: PositiveFloat | None
     joint: JointConfig
 
     def settings_unlike_version_1(self) -> dict[str, Any]:

@@ -65,6 +65,11 @@ class Manifest(BaseModel):
             parts.append(json.dumps(changed, sort_keys=True))
         return f"{self.name}-{checksum(''.join(parts).encode())[:12]}"
 
+    @property
+    def has_steady_int8(self) -> bool:
+        """Whether int8 gives a text the same vectors in any batch."""
+        return isinstance(self.network, NetworkConfig) and bool(self.network.int8_input_bound)
+
     def to_bytes(self) -> bytes:
         if self.format_version == 1:  # a copy of an old model is written as it was read
             stored = self.model_dump(mode="json", exclude={"network": set(VERSION_1_SETTINGS)})

@@ -31,6 +31,7 @@ class Recipe(BaseModel):
     # These are copied into each new model's config, so changing one here changes no stored model.
     layer_norm_epsilon: PositiveFloat = 1e-5
     int8_weight_limit: int = 63  # seven bits: with eight, sums saturate on processors without VNNI
+    int8_input_bound: PositiveFloat | None = 4.5  # the inputs have a standard deviation near 1
     joint: JointConfig = JointConfig(
         other_side_weight=0.7,
         attention_weight=0.5,

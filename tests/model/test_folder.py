@@ -49,6 +49,7 @@ def changed_networks(network):
     """The network with each setting changed in turn."""
     yield "layer_norm_epsilon", {"layer_norm_epsilon": 0.1}
     yield "int8_weight_limit", {"int8_weight_limit": 7}
+    yield "int8_input_bound", {"int8_input_bound": 1.0}
     for name, value in network.joint:
         yield name, {"joint": network.joint.model_copy(update={name: value / 3})}
 

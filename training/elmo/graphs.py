@@ -8,7 +8,8 @@ import onnx
 from koelmo.model.config import DIRECTIONS, Direction, ElmoConfig
 from koelmo.model.folder import ENCODER_GRAPH, POOLING_GRAPH, layer_graph
 from koelmo.training.export.graph_builder import END, INT32, INT64, GraphBuilder, Shape
-from koelmo.training.export.graphs import highways, in_reading_order, pooling_graph, windows
+from koelmo.training.export.graphs import highways, pooling_graph, windows
+from koelmo.training.export.recurrent_graph import in_reading_order
 
 
 def elmo_graphs(config: ElmoConfig, weights: bytes) -> dict[str, bytes]:

@@ -7,16 +7,12 @@ exporter is not used: it drops `sequence_lens` and freezes the time axis.
 import math
 from itertools import product
 
-import numpy as np
-
-from koelmo.model.config import DIRECTIONS, Direction, NetworkConfig, Precision
+from koelmo.model.config import DIRECTIONS, NetworkConfig, Precision
 from koelmo.model.folder import ENCODER_GRAPH, JOINT_GRAPH, POOLING_GRAPH, layer_graph
 from koelmo.model.text.characters import PADDING
-from koelmo.training.export.graph_builder import END, FLOAT, INT8, INT32, INT64, GraphBuilder
+from koelmo.training.export.graph_builder import END, FLOAT, INT64, GraphBuilder
 from koelmo.training.export.joint_graph import joint_graph, skip_parts
-
-# Where each of ONNX's gates is among torch's: i f g o becomes i o f g, and r z n becomes z r n.
-_GATE_ORDER = {"lstm": (0, 3, 1, 2), "gru": (1, 0, 2), "rnn": (0,)}
+from koelmo.training.export.recurrent_graph import recurrent_graph
 
 
 def network_graphs(config: NetworkConfig, weights: bytes) -> dict[str, bytes]:
@@ -27,7 +23,7 @@ def network_graphs(config: NetworkConfig, weights: bytes) -> dict[str, bytes]:
     }
     precisions: list[Precision] = ["float32", "int8"] if config.cell == "lstm" else ["float32"]
     for form in product(DIRECTIONS, range(1, config.depth + 1), precisions):
-        graphs[layer_graph(*form)] = _layer(config, weights, *form)
+        graphs[layer_graph(*form)] = recurrent_graph(config, weights, *form)
     return graphs
 
 
@@ -83,70 +79,5 @@ def highways(g: GraphBuilder, x: str, count: int) -> str:
     return x
 
 
-def in_reading_order(g: GraphBuilder, x: str, lengths: str, direction: Direction) -> str:
-    """Reverses each text for the backward stack, or back again. Padding stays at the end.
-
-    The cells' own `direction="reverse"` is not used: CUDA's kernel reverses the padding too.
-    """
-    if direction == "forward":
-        return x
-    return g.op("ReverseSequence", x, g.op("Cast", lengths, to=INT64), time_axis=0, batch_axis=1)
-
-
 def _unit_length(g: GraphBuilder, x: str) -> str:
     return g.op("Div", x, g.op("Max", g.op("ReduceL2", x, [-1]), 1e-12))
-
-
-def _quantised(g: GraphBuilder, weights: str, limit: int) -> tuple[str, str, str]:
-    """(1, outputs, inputs) as int8 (1, inputs, outputs), with each output's scale and zero."""
-    columns = g.op("Transpose", weights, perm=[0, 2, 1])
-    largest = g.op("ReduceMax", g.op("Abs", columns), [1], keepdims=0)
-    scales = g.op("Div", g.op("Max", largest, 1e-6), float(limit))
-    rounded = g.op("Cast", g.op("Round", g.op("Div", columns, scales)), to=INT8)
-    return rounded, scales, g.op("Cast", g.op("Mul", scales, 0.0), to=INT8)
-
-
-def _layer(
-    config: NetworkConfig, weights: bytes, direction: Direction, layer: int, precision: Precision
-) -> bytes:
-    g = GraphBuilder(f"{direction}_{layer}", weights)
-    module = f"{direction}_stack.layers.{layer - 1}"
-    shape: list[int | str] = ["time", "batch", config.width]
-    state_count = 2 if config.cell == "lstm" else 1
-    state_shape: list[int | str] = [state_count, "batch", config.hidden]
-    x, lengths = g.input("x", shape), g.input("lengths", ["batch"], INT32)
-    state = g.input("state", state_shape)
-    if layer == 1:
-        crossed = g.input("crossed_space", ["time", "batch", 1])
-        x = g.op("Add", x, g.op("Mul", crossed, g.weight(f"{direction}_stack.space")))
-
-    def gates(name: str) -> str:
-        rows = np.arange(len(_GATE_ORDER[config.cell]) * config.hidden).reshape(-1, config.hidden)
-        order = rows[list(_GATE_ORDER[config.cell])].reshape(1, -1)
-        return g.op("Gather", g.weight(f"{module}.cell.{name}_l0"), order)
-
-    operator, from_input, from_state = config.cell.upper(), gates("weight_ih"), gates("weight_hh")
-    more: list[str] = []
-    if precision == "int8":
-        from_input, *input_scales = _quantised(g, from_input, config.int8_weight_limit)
-        from_state, *state_scales = _quantised(g, from_state, config.int8_weight_limit)
-        operator, more = "com.microsoft.DynamicQuantizeLSTM", ["", *input_scales, *state_scales]
-    states, *final = g.ops(
-        operator,
-        1 + state_count,
-        in_reading_order(g, x, lengths, direction),
-        from_input,
-        from_state,
-        g.op("Concat", gates("bias_ih"), gates("bias_hh"), axis=1),
-        lengths,
-        *(g.slice(state, 0, k, k + 1) for k in range(state_count)),
-        *more,
-        hidden_size=config.hidden,
-        **({"linear_before_reset": 1} if config.cell == "gru" else {}),
-    )
-    states = in_reading_order(g, g.op("Squeeze", states, [1]), lengths, direction)
-    if config.hidden != config.width:
-        states = g.linear(states, f"{module}.projection")
-    carried = g.op("Mul", x, g.weight(f"{module}.carry"))
-    y = g.layer_norm(g.op("Add", carried, states), f"{module}.norm", config.layer_norm_epsilon)
-    return g.build({"y": (y, shape), "next_state": (g.op("Concat", *final, axis=0), state_shape)})

@@ -6,7 +6,7 @@ import torch
 from koelmo.model import Embedder
 from koelmo.model.folder import ModelFolder
 from koelmo.training.errors import TrainingError
-from koelmo.training.export import graphs
+from koelmo.training.export import recurrent_graph
 from koelmo.training.export.exporter import export_checkpoint
 from tests.networks import random_state, torch_layers
 from tests.running import koelmo
@@ -40,7 +40,7 @@ def test_any_shape_runs_on_a_fused_operator_and_agrees_with_torch(
 
 
 def test_a_wrong_graph_is_never_written(tokenizer, tmp_path, monkeypatch):
-    monkeypatch.setitem(graphs._GATE_ORDER, "lstm", (0, 1, 2, 3))
+    monkeypatch.setitem(recurrent_graph._GATE_ORDER, "lstm", (0, 1, 2, 3))
     with pytest.raises(TrainingError, match="differ from torch"):
         export_checkpoint(random_state(tokenizer), tmp_path / "out", None)
     assert not (tmp_path / "out").exists()
