@@ -9,13 +9,14 @@ import typer
 from typer import Argument, Option
 
 from koelmo.formats import rows
-from koelmo.model import options
+from koelmo.model import config, options
 from koelmo.model.runtime.device import DeviceChoice
 
-INT8_HELP = "int8 is faster on a CPU, but a text's vectors then vary slightly with its batch."
+PRECISION_HELP = "int8 is faster and runs on the CPU. Its vectors differ slightly from float32's."
 
 Model = Annotated[Path | None, Option(help="A model folder. The default is the bundled model.")]
 Device = Annotated[DeviceChoice, Option(help="auto uses CUDA if it works, and the CPU if not.")]
+Precision = Annotated[config.Precision, Option(help=PRECISION_HELP)]
 Threads = Annotated[int | None, Option(min=1, help="CPU threads. The default is one per core.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
 Layer = Annotated[

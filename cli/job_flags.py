@@ -46,6 +46,7 @@ class JobFlags:
     resume: Annotated[bool, Option("--resume", help="Continue a job that was cut off.")] = False
     overwrite: flags.Overwrite = False
     device: flags.Device = "auto"
+    precision: flags.Precision = "float32"
     threads: flags.Threads = None
     engine: Annotated[
         Literal["local", "ray"], Option(help="ray writes a folder of Parquet files.")

@@ -6,6 +6,7 @@ from collections.abc import Iterator, Sequence
 from weakref import WeakValueDictionary
 
 from koelmo.model import Embedder
+from koelmo.model.config import Precision
 from koelmo.model.folder import ModelCopy, ModelFolder
 from koelmo.model.runtime.device import DeviceChoice
 
@@ -18,7 +19,7 @@ _MIN_CHARACTERS_PER_TEXT = 20  # even a blank text takes a row of pooled vectors
 _lock = threading.Lock()
 # Whoever asks for a model that is already in memory gets that one.
 _copies: WeakValueDictionary[bytes, ModelCopy] = WeakValueDictionary()
-_running: WeakValueDictionary[tuple[str, str, int | None], Embedder] = WeakValueDictionary()
+_running: WeakValueDictionary[tuple[str, str, int | None, str], Embedder] = WeakValueDictionary()
 # A grid search fits the same model hundreds of times, and must not start it each time.
 _recent: list[Embedder] = []
 
@@ -31,10 +32,15 @@ def own_copy(source: ModelSource) -> ModelCopy:
         return _copies.setdefault(source.manifest.to_bytes(), source)
 
 
-def embedder_for(model: ModelFolder, device: DeviceChoice, threads: int | None = None) -> Embedder:
-    key = (model.manifest.id, device, threads)
+def embedder_for(
+    model: ModelFolder,
+    device: DeviceChoice,
+    threads: int | None = None,
+    precision: Precision = "float32",
+) -> Embedder:
+    key = (model.manifest.id, device, threads, precision)
     with _lock:
-        embedder = _running[key] = _running.get(key) or Embedder(model, device, threads)
+        embedder = _running[key] = _running.get(key) or Embedder(model, device, threads, precision)
         _recent[:] = [embedder, *(e for e in _recent if e is not embedder)][:_MODELS_KEPT]
     return embedder
 

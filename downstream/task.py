@@ -11,8 +11,10 @@ from typing import Any, Self
 
 from koelmo.downstream.models import embedder_for
 from koelmo.downstream.saved import Kind, identify
-from koelmo.model import Embedder
-from koelmo.model.folder import ModelCopy
+from koelmo.model import Embedder, ModelError
+from koelmo.model.config import Precision
+from koelmo.model.folder import ModelCopy, layer_graph
+from koelmo.model.options import check_choice
 from koelmo.model.runtime.device import DeviceChoice
 
 Result = dict[str, Any]  # plain JSON values, of the task's `result_type`
@@ -34,11 +36,17 @@ class Task(ABC):
     _model: ModelCopy
     _device: DeviceChoice = "auto"
     _threads: int | None = None
+    _precision: Precision = "float32"
     _running: Embedder | None = None
 
     @property
     def model_id(self) -> str:
         return self._model.manifest.id
+
+    @property
+    def precision(self) -> Precision:
+        """What `load` was given. A saved task does not record it."""
+        return self._precision
 
     @property
     @abstractmethod
@@ -67,19 +75,30 @@ class Task(ABC):
         self._embedder()
         return self
 
+    def _choose_precision(self, precision: Precision) -> None:
+        """Checked now, since the model itself may not start until the first text."""
+        check_choice("precision", precision, Precision)
+        if not self._model.has(layer_graph("forward", 1, precision)):
+            raise ModelError(
+                f"the model {self.model_id} has no {precision} form: only koelmo's own LSTMs do"
+            )
+        self._precision = precision
+
     def _embedder(self) -> Embedder:
         if self._running is None or self._running.model_id != self.model_id:
-            self._running = embedder_for(self._model, self._device, self._threads)
+            self._running = embedder_for(self._model, self._device, self._threads, self._precision)
         return self._running
 
     def __getstate__(self) -> dict[str, Any]:
         return {name: value for name, value in vars(self).items() if name != "_running"}
 
 
-def load_task(folder: str | os.PathLike[str], kind: Kind | None = None) -> Task:
+def load_task(
+    folder: str | os.PathLike[str], kind: Kind | None = None, precision: Precision = "float32"
+) -> Task:
     """Opens a saved task of any kind. With `kind`, a task of another kind is refused."""
     found_kind, fingerprint = identify(folder)
     task_class = getattr(import_module("koelmo.downstream"), _CLASS_OF_KIND[kind or found_kind])
-    task: Task = task_class.load(folder)
+    task: Task = task_class.load(folder, precision=precision)
     task.fingerprint = fingerprint
     return task

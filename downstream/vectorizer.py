@@ -13,7 +13,7 @@ from koelmo.downstream.models import ModelSource, embedder_for, own_copy
 from koelmo.downstream.ngrams import DenseNgrams
 from koelmo.downstream.text_vectors import checked_column, emphasis, text_vectors
 from koelmo.model.arrays import Floats
-from koelmo.model.config import Pooling
+from koelmo.model.config import Pooling, Precision
 from koelmo.model.options import Layer, Merge, check_choice
 from koelmo.model.runtime.device import DeviceChoice
 
@@ -27,6 +27,8 @@ class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     pooled vectors. Fitting copies the model, so that a stored pipeline outlives it.
     """
 
+    precision: Precision = "float32"  # for a pipeline that was stored without one
+
     def __init__(
         self,
         model: ModelSource = None,
@@ -38,6 +40,7 @@ class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         ngrams: bool = True,
         device: DeviceChoice = "auto",
         threads: int | None = None,
+        precision: Precision = "float32",
     ) -> None:
         self.model = model
         self.layer = layer
@@ -47,6 +50,7 @@ class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         self.ngrams = ngrams
         self.device = device
         self.threads = threads
+        self.precision = precision
 
     def fit(self, X: Iterable[str], y: object = None) -> Self:
         self.fit_transform(X)
@@ -86,7 +90,7 @@ class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
         return poolings
 
     def _vectors(self, texts: list[str]) -> Floats:
-        embedder = embedder_for(self._model, self.device, self.threads)
+        embedder = embedder_for(self._model, self.device, self.threads, self.precision)
         return text_vectors(embedder, texts, self.layer, self.merge, self._poolings())
 
     def _features(self, vectors: Floats, texts: list[str]) -> Floats:

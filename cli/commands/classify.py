@@ -90,11 +90,12 @@ def score_classifier(
     sheet: flags.Sheet = None,
     no_header: flags.NoHeader = False,
     device: flags.Device = "auto",
+    precision: flags.Precision = "float32",
     overwrite: flags.Overwrite = False,
 ) -> None:
     """Show a saved classifier's scores and errors on labelled texts."""
     reporting.check_page(page, overwrite=overwrite)
-    classifier = TextClassifier.load(task, device=device)
+    classifier = TextClassifier.load(task, device=device, precision=precision)
     multi_label = classifier.thresholds_ is not None
     separator = classifier.label_separator if label_separator is None else label_separator
     if multi_label and separator is None:

@@ -8,7 +8,7 @@ from typer import Argument, Option
 
 from koelmo.cli import flags
 from koelmo.cli.job_flags import Input, JobFlags, run_and_report, with_job_flags
-from koelmo.model.config import Pooling, Precision
+from koelmo.model.config import Pooling
 from koelmo.model.folder import ModelFolder
 from koelmo.model.options import Options, Unit
 
@@ -35,7 +35,6 @@ def embed(
         Literal["float32", "float16"], Option(help="The type of the stored numbers.")
     ] = "float32",
     model: flags.Model = None,
-    precision: Annotated[Precision, Option(help=flags.INT8_HELP)] = "float32",
     *,
     job: JobFlags,
 ) -> None:
@@ -48,4 +47,4 @@ def embed(
     # An HDF5 file holds no tokens, so its vectors must line up with the words of the input.
     unit = unit or ("word" if request.format == "hdf5" and not pooling else "token")
     options = Options(flags.parse_layer(layer), merge, alpha, unit, normalize)
-    run_and_report(request, VectorWork(ModelFolder(model), options, pooling, dtype, precision))
+    run_and_report(request, VectorWork(ModelFolder(model), options, pooling, dtype, job.precision))

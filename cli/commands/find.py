@@ -40,6 +40,7 @@ def find(
     no_header: flags.NoHeader = False,
     on_error: job_flags.OnError = "stop",
     device: flags.Device = "auto",
+    precision: flags.Precision = "float32",
     threads: flags.Threads = None,
 ) -> None:
     """Find the uses of a word in one sense. With no sense, count its uses by sense.
@@ -62,7 +63,9 @@ def find(
         reading = Reading(input_format, encoding, not no_header, sheet)
         rows = text_rows(inputs, column, reading, on_error)
         rows = chain(list(islice(rows, 1)), rows)  # a wrong path is reported before the slow start
-        tagger = SenseTagger.load(table, glossary=glossary, device=device, threads=threads)
+        tagger = SenseTagger.load(
+            table, glossary=glossary, device=device, threads=threads, precision=precision
+        )
         scorer = scorer_of(tagger)
         finder = WordFinder(word, scorer.dictionary, scorer.user_words)
         uses = scan(finder, scorer, rows)

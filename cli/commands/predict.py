@@ -44,7 +44,7 @@ def add_predict_command(commands: typer.Typer, kind: Kind) -> None:
     ) -> None:
         """Run a saved task on a file or a folder of texts."""
         request = job.as_request(source, output or STANDARD_STREAM)
-        _run(lambda: load_task(task, kind), request, min_confidence, only)
+        _run(lambda: load_task(task, kind, job.precision), request, min_confidence, only)
 
 
 def add_tag_command(commands: typer.Typer) -> None:
@@ -71,7 +71,11 @@ def add_tag_command(commands: typer.Typer) -> None:
 
         def load() -> Task:
             return downstream.SenseTagger.load(
-                table, glossary=glossary, device=job.device, threads=job.threads
+                table,
+                glossary=glossary,
+                device=job.device,
+                threads=job.threads,
+                precision=job.precision,
             )
 
         _run(load, job.as_request(source, output or STANDARD_STREAM), min_confidence, only)

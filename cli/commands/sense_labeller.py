@@ -68,11 +68,12 @@ def score_senses(
     sheet: flags.Sheet = None,
     no_header: flags.NoHeader = False,
     device: flags.Device = "auto",
+    precision: flags.Precision = "float32",
     overwrite: flags.Overwrite = False,
 ) -> None:
     """Show a saved sense labeller's scores and errors on labelled sentences."""
     reporting.check_page(page, overwrite=overwrite)
-    labeller = SenseLabeller.load(task, device=device)
+    labeller = SenseLabeller.load(task, device=device, precision=precision)
     reading = Reading(input_format, encoding, not no_header, sheet)
     rows = in_known_spelling(read_labelled_rows(table, column, label, reading), labeller.labels)
 

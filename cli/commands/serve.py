@@ -7,7 +7,7 @@ from typing import Annotated, Any
 
 import typer
 
-from koelmo.cli.flags import INT8_HELP
+from koelmo.cli.flags import PRECISION_HELP
 from koelmo.formats.urls import refuse_url
 from koelmo.model.config import Precision
 from koelmo.model.runtime.device import DeviceChoice
@@ -46,7 +46,7 @@ def serve(
     device: Annotated[
         DeviceChoice, _flag("device", "auto uses CUDA where it works, and otherwise the CPU.")
     ] = "auto",
-    precision: Annotated[Precision, _flag("precision", INT8_HELP)] = "float32",
+    precision: Annotated[Precision, _flag("precision", PRECISION_HELP)] = "float32",
     workers: Annotated[
         int, _flag("workers", "The number of processes, each with its own model and queue.")
     ] = 1,

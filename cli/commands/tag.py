@@ -85,11 +85,12 @@ def score_tagger(
     page: reporting.ReportPage = None,
     encoding: flags.Encoding = None,
     device: flags.Device = "auto",
+    precision: flags.Precision = "float32",
     overwrite: flags.Overwrite = False,
 ) -> None:
     """Show a saved tagger's scores and errors on tagged sentences."""
     reporting.check_page(page, overwrite=overwrite)
-    tagger = Tagger.load(task, device=device)
+    tagger = Tagger.load(task, device=device, precision=precision)
     sentences, every_word = read_examples(
         examples, encoding, column or tagger.column, token_column=token_column, tokens=tokens
     )

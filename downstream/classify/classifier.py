@@ -24,6 +24,7 @@ from koelmo.downstream.saved import Folder, SavedTask, write_task
 from koelmo.downstream.task import Result, Task
 from koelmo.downstream.text_vectors import checked_column
 from koelmo.model.arrays import Floats
+from koelmo.model.config import Precision
 from koelmo.model.runtime.device import DeviceChoice
 
 if TYPE_CHECKING:
@@ -175,7 +176,9 @@ class TextClassifier(TextEstimator, Task):
         )
 
     @classmethod
-    def load(cls, folder: Folder, *, device: DeviceChoice = "auto") -> Self:
+    def load(
+        cls, folder: Folder, *, device: DeviceChoice = "auto", precision: Precision = "float32"
+    ) -> Self:
         saved = SavedTask.read(folder, "classifier")
         settings = saved.settings(ClassifierSettings)
         ngrams, count = settings.ngrams or [], len(settings.labels)
@@ -192,6 +195,7 @@ class TextClassifier(TextEstimator, Task):
             NgramTable(ngrams, saved.array("idf", (len(ngrams),))) if ngrams else None,
             multi_label=loaded.thresholds_ is not None,
         )
+        loaded._choose_precision(precision)
         return loaded
 
     @property
@@ -243,6 +247,7 @@ class TextClassifier(TextEstimator, Task):
             self.fine_tune,
             self._device,
             self._threads,
+            self._precision,
         )
 
     def fit_with(self, learner: "Learner") -> Self:

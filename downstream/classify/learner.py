@@ -19,6 +19,7 @@ from koelmo.downstream.models import embedder_for
 from koelmo.downstream.reports.duplicates import Conflict, Duplicates
 from koelmo.downstream.reports.folds import Split, class_folds, grouped_folds
 from koelmo.model.arrays import Floats, Ids
+from koelmo.model.config import Precision
 from koelmo.model.folder import ModelCopy
 from koelmo.model.runtime.device import DeviceChoice
 
@@ -40,6 +41,7 @@ class Learner:
     fine_tune: bool
     device: DeviceChoice
     threads: int | None
+    precision: Precision
 
     def __post_init__(self) -> None:
         if len(labels := self.targets.labels) < 2:
@@ -97,7 +99,8 @@ class Learner:
         return model, self._vectors(model)
 
     def _vectors(self, model: ModelCopy) -> Floats:
-        return self.features.of(self.texts, embedder_for(model, self.device, self.threads))
+        embedder = embedder_for(model, self.device, self.threads, self.precision)
+        return self.features.of(self.texts, embedder)
 
     @cached_property
     def _frozen_vectors(self) -> Floats:

@@ -19,6 +19,7 @@ from koelmo.downstream.senses.vectors import occurrence_vectors
 from koelmo.downstream.task import Result, Task
 from koelmo.downstream.windows import windows_of
 from koelmo.model.arrays import Floats
+from koelmo.model.config import Precision
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.text.validation import checked_texts
 
@@ -94,12 +95,15 @@ class SenseLabeller(Task):
         write_task(folder, "senses", self._model, settings, arrays, overwrite=overwrite)
 
     @classmethod
-    def load(cls, folder: Folder, *, device: DeviceChoice = "auto") -> Self:
+    def load(
+        cls, folder: Folder, *, device: DeviceChoice = "auto", precision: Precision = "float32"
+    ) -> Self:
         saved = SavedTask.read(folder, "senses")
         settings = saved.settings(_Settings)
         loaded = cls(settings.word, saved.model, device=device)
         shape = (len(settings.labels), saved.model.manifest.network.width)
         loaded.labels, loaded._centres = settings.labels, saved.array("centres", shape)
+        loaded._choose_precision(precision)
         return loaded
 
     @property

@@ -20,6 +20,7 @@ from koelmo.downstream.senses.table.scorer import Scorer, best_entry
 from koelmo.downstream.senses.table.sense_table import TableFiles
 from koelmo.downstream.senses.uses import Use, dictionary_uses
 from koelmo.downstream.task import Result, Task
+from koelmo.model.config import Precision
 from koelmo.model.folder import checksum
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.runtime.threads import map_in_threads
@@ -92,6 +93,7 @@ class SenseTagger(Task):
         glossary: str | os.PathLike[str] | None = None,
         device: DeviceChoice = "auto",
         threads: int | None = None,
+        precision: Precision = "float32",
     ) -> Self:
         """`table` is a folder from `koelmo senses build`, if not the bundled one.
 
@@ -101,6 +103,7 @@ class SenseTagger(Task):
         own = [] if glossary is None else read_glossary(glossary, read_dictionary(files.entries))
         loaded = cls(files, own)
         loaded._device, loaded._threads = device, threads
+        loaded._choose_precision(precision)
         return loaded
 
     def tag(self, texts: Iterable[str]) -> list[list[Word]]:

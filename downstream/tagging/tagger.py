@@ -26,6 +26,7 @@ from koelmo.downstream.task import Result, Task
 from koelmo.downstream.windows import windows_of
 from koelmo.formats.rows import TokenUnit
 from koelmo.model.arrays import Floats
+from koelmo.model.config import Precision
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.text.validation import checked_texts
 
@@ -139,13 +140,16 @@ class Tagger(Task):
         write_task(folder, "tagger", self._model, settings, weights, overwrite=overwrite)
 
     @classmethod
-    def load(cls, folder: Folder, *, device: DeviceChoice = "auto") -> Self:
+    def load(
+        cls, folder: Folder, *, device: DeviceChoice = "auto", precision: Precision = "float32"
+    ) -> Self:
         saved = SavedTask.read(folder, "tagger")
         loaded, settings = cls(saved.model, device=device), saved.settings(_Settings)
         loaded.labels, loaded._column = settings.labels, settings.column
         loaded._every_word = settings.every_word
         shapes = weight_shapes(feature_count(saved.model.manifest), loaded._scheme().count)
         loaded._head = TagHead({name: saved.array(name, shape) for name, shape in shapes.items()})
+        loaded._choose_precision(precision)
         return loaded
 
     @property

@@ -27,6 +27,7 @@ class PredictionWork(Work):
         self._task, self._min_confidence = task, min_confidence
         self._only = _spelt_as_known(only, task.known_labels())
         self.drops_rows = bool(self._only)
+        self.can_use_gpu = task.precision == "float32"
 
     def output_format(self, request: Request) -> OutputFormat:
         return request.checked_format(("parquet", "jsonl", "csv", "xlsx"))
@@ -35,7 +36,11 @@ class PredictionWork(Work):
         return {"task": self._task.fingerprint, "model": self._task.model_id}
 
     def options(self) -> dict[str, Any]:
-        return {"min_confidence": self._min_confidence, "only": sorted(self._only)}
+        return {
+            "min_confidence": self._min_confidence,
+            "only": sorted(self._only),
+            "precision": self._task.precision,
+        }
 
     def kept_column_name(self, name: str) -> str:
         """A table of examples has a `label` column, which is worth keeping beside ours."""

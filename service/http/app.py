@@ -16,7 +16,7 @@ from starlette.requests import ClientDisconnect
 from koelmo.downstream.errors import TaskError
 from koelmo.downstream.models import embedder_for
 from koelmo.downstream.task import Task, load_task
-from koelmo.model import Embedder, ModelError
+from koelmo.model import ModelError
 from koelmo.model.folder import ModelFolder
 from koelmo.model.runtime.threads import usable_cpus
 from koelmo.service.http.backend import Backend
@@ -38,7 +38,7 @@ def load_tasks(settings: Settings) -> dict[str, Task]:
     tasks = {}
     for name, folder in settings.tasks.items():
         with _naming_task(name):
-            tasks[name] = load_task(folder)
+            tasks[name] = load_task(folder, precision=settings.precision)
     return tasks
 
 
@@ -54,11 +54,8 @@ def create_backend(settings: Settings) -> Backend:
     folder = ModelFolder(settings.model)
     tasks, senses = load_tasks(settings), LazySenseTagger(settings)
     # Each call uses one thread, as the batcher's own threads share the cores. Tasks on the same
-    # model get the same embedder, unless it is int8: they were fitted on float32 vectors.
-    if settings.precision == "float32":
-        embedder = embedder_for(folder, settings.device, 1)
-    else:
-        embedder = Embedder(folder, settings.device, 1, settings.precision)
+    # model get the same embedder.
+    embedder = embedder_for(folder, settings.device, 1, settings.precision)
     for name, task in tasks.items():
         with _naming_task(name):
             task.run_on(settings.device, 1)

@@ -48,5 +48,9 @@ class LazySenseTagger:
 
         settings = self._settings
         return SenseTagger.load(
-            settings.sense_table, glossary=settings.glossary, device=settings.device, threads=1
+            settings.sense_table,
+            glossary=settings.glossary,
+            device=settings.device,
+            threads=1,
+            precision=settings.precision,
         )
