@@ -13,7 +13,7 @@ from statistics import median
 import orjson
 import psutil
 
-from benchmarks.common import KOELMO, parser, seconds, spread, unseen_sentences
+from benchmarks.common import KOELMO, SCRATCH, parser, seconds, spread, unseen_sentences
 from koelmo.model import Embedder
 
 CLIENTS = 16
@@ -51,8 +51,11 @@ def server(model: str | None, core: int) -> Iterator[tuple[int, psutil.Process, 
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     command = ["taskset", "-c", str(core), *KOELMO, "serve", "--port", str(port)]
+    command += ["--model", model] * bool(model)
+    # pip compiles what it installs. Without cached bytecode, every start would compile it again.
+    bytecode = {"PYTHONPYCACHEPREFIX": str(SCRATCH / "bytecode"), "PYTHONDONTWRITEBYTECODE": ""}
     began = time.perf_counter()
-    process = psutil.Popen(command + ["--model", model] * bool(model), stderr=subprocess.DEVNULL)
+    process = psutil.Popen(command, env=os.environ | bytecode, stderr=subprocess.DEVNULL)
     try:
         while process.poll() is None:
             try:
@@ -83,6 +86,8 @@ def main() -> None:
     everything = unseen_sentences(given.data)
     texts, (serving, sending, *_) = everything[:4000], sorted(os.sched_getaffinity(0))
     library, http, starts = [], [], []
+    with server(given.model, serving):  # fills the cache of bytecode
+        pass
     for _ in range(given.rounds):
         os.sched_setaffinity(0, [serving])
         library.append(len(texts) / seconds(Embedder.load(given.model, "cpu", 1).embed, texts))
@@ -94,7 +99,7 @@ def main() -> None:
     if given.rounds:
         print(f"Sentences a second: library {spread(library)}, HTTP {spread(http)}")
         print(f"HTTP against the library: {median(http) / median(library):.0%}")
-        print(f"Start to first reply: {spread(starts, '.1f')} s", flush=True)
+        print(f"Start to first reply: {spread(starts, '.2f')} s", flush=True)
 
     rng = random.Random(0)
     with server(given.model, serving) as (port, process, _):

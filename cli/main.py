@@ -4,25 +4,30 @@ import io
 import logging
 import os
 import sys
+from collections.abc import Iterable
+from importlib import import_module
 from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
 
-from koelmo.cli.commands import (
-    classify,
-    compare,
-    embed,
-    evaluate,
-    find,
-    generate,
-    senses,
-    serve,
-    tag,
-    train,
-)
 from koelmo.cli.failures import reported
 from koelmo.cli.urls import LocalPathsGroup
+
+_MODULE_OF_COMMAND = {
+    "find": "find",
+    "serve": "serve",
+    "embed": "embed",
+    "compare": "compare",
+    "generate": "generate",
+    "train": "train",
+    "export": "train",
+    "import-elmo": "train",
+    "evaluate": "evaluate",
+    "senses": "senses",
+    "classify": "classify",
+    "tag": "tag",
+}
 
 
 class _Commands(LocalPathsGroup):
@@ -32,29 +37,25 @@ class _Commands(LocalPathsGroup):
             return super().invoke(ctx)
 
 
-app = typer.Typer(
-    cls=_Commands,
-    add_completion=False,
-    no_args_is_help=True,
-    pretty_exceptions_enable=False,
-    rich_markup_mode=None,
-    context_settings={"help_option_names": ["-h", "--help"]},
-)
-for command in (
-    find.find,
-    serve.serve,
-    embed.embed,
-    compare.compare,
-    generate.generate,
-    train.train,
-    train.export,
-    train.import_elmo,
-    evaluate.evaluate,
-):
-    app.command()(command)
-app.add_typer(senses.senses, name="senses")
-app.add_typer(classify.classify, name="classify")
-app.add_typer(tag.tag, name="tag")
+def create_app(names: Iterable[str] = _MODULE_OF_COMMAND) -> typer.Typer:
+    """The parser for these commands. Only their modules are imported."""
+    app = typer.Typer(
+        cls=_Commands,
+        callback=_koelmo,
+        add_completion=False,
+        no_args_is_help=True,
+        pretty_exceptions_enable=False,
+        rich_markup_mode=None,
+        context_settings={"help_option_names": ["-h", "--help"]},
+    )
+    for name in names:
+        module = import_module(f"koelmo.cli.commands.{_MODULE_OF_COMMAND[name]}")
+        command = getattr(module, name.replace("-", "_"))
+        if isinstance(command, typer.Typer):
+            app.add_typer(command, name=name)
+        else:
+            app.command(name)(command)
+    return app
 
 
 def _print_version(wanted: bool) -> None:
@@ -63,7 +64,6 @@ def _print_version(wanted: bool) -> None:
         raise typer.Exit
 
 
-@app.callback()
 def _koelmo(
     _: Annotated[
         bool,
@@ -83,7 +83,8 @@ def main() -> None:
     logger.setLevel(logging.INFO)
     logger.addHandler(_AboveProgressBars())
     with reported():
-        app()
+        named = _MODULE_OF_COMMAND.keys() & sys.argv[1:2]
+        create_app(named or _MODULE_OF_COMMAND)()
 
 
 class _AboveProgressBars(logging.Handler):

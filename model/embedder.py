@@ -263,6 +263,12 @@ def embed_poolings(
     return options.scaled(pooled)
 
 
+def count_tokens(embedder: Embedder, texts: Iterable[str]) -> list[int]:
+    """Each text's number of tokens, at less cost than `tokenize`. Not part of the public API."""
+    split = embedder._network.tokenizer.split
+    return [len(split(text, offsets=False).spellings) for text in texts]
+
+
 def _chunks(texts: Sequence[str]) -> Iterator[slice]:
     start = size = 0
     for stop, text in enumerate(texts, 1):

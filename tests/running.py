@@ -14,7 +14,7 @@ import httpx
 import pytest
 
 from koelmo.cli.failures import reported
-from koelmo.cli.main import app
+from koelmo.cli.main import create_app
 
 ROOT = Path(__file__).parents[1]
 KOELMO = [sys.executable, "-m", "koelmo.cli"]
@@ -29,7 +29,7 @@ def shared_data(name):
 def koelmo(*arguments):
     """Runs a command in this process. A failure raises SystemExit with its message."""
     with reported():
-        app(list(map(str, arguments)), standalone_mode=False)
+        create_app()(list(map(str, arguments)), standalone_mode=False)
 
 
 def start(*arguments, **more):

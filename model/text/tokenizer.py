@@ -6,9 +6,9 @@ piece. Offsets are kept here because the library's own lose characters when Hang
 """
 
 import re
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import lru_cache, partial
+from functools import cached_property, lru_cache, partial
 from itertools import accumulate
 from typing import Any
 
@@ -69,11 +69,16 @@ def spans_when_joined(given: Sequence[str]) -> list[tuple[int, int]]:
 class Tokenizer:
     def __init__(self, unigram: tokenizers.Tokenizer) -> None:
         self._unigram = unigram
-        self._ids = {piece: id_ for piece, id_ in unigram.get_vocab().items() if piece[0] != " "}
-        self.pieces = sorted(self._ids, key=self._ids.__getitem__)
+        self._id_of: Callable[[str], int | None] = unigram.model.token_to_id
         self.folds = folds_of(unigram.normalizer)
         self._split_word = split_word = partial(_split_word, unigram.model, self.folds)
         self._split_short_word = lru_cache(_CACHED_WORDS)(lambda word: tuple(split_word(word)))
+
+    @cached_property
+    def pieces(self) -> list[str]:
+        """In the order of their ids. Listing them is slow, and embedding does not need it."""
+        ids = self._unigram.get_vocab()
+        return sorted((piece for piece in ids if piece[0] != " "), key=ids.__getitem__)
 
     @classmethod
     def from_scores(cls, scores: Sequence[tuple[str, float, float]], folds: Folds) -> "Tokenizer":
@@ -100,7 +105,9 @@ class Tokenizer:
         return str(self._unigram.to_str()).encode()
 
     def piece_id(self, spelling: str) -> int:
-        return self._ids.get(spelling, UNKNOWN_ID)
+        # An entry that starts with a space is only a score for the start of a word.
+        found = None if spelling.startswith(" ") else self._id_of(spelling)
+        return UNKNOWN_ID if found is None else found
 
     def spell(self, spellings: Sequence[str]) -> NDArray[np.int64]:
         return spell(spellings)

@@ -59,8 +59,10 @@ def create_backend(settings: Settings) -> Backend:
     for name, task in tasks.items():
         with _naming_task(name):
             task.run_on(settings.device, 1)
-    threads = settings.threads or max(usable_cpus() // settings.workers, 1)
-    return Backend(embedder, tasks, senses, threads, settings.limits)
+    cores = max(usable_cpus() // settings.workers, 1)
+    threads = settings.threads or cores
+    takes_turns = cores == threads == 1 and embedder.device == "cpu"
+    return Backend(embedder, tasks, senses, threads, settings.limits, takes_turns=takes_turns)
 
 
 def create_app(settings: Settings) -> FastAPI:

@@ -20,6 +20,7 @@ from koelmo.service.http.limits.counting import Counted, Keep, TokenCounter
 from koelmo.service.http.metrics import Metrics
 from koelmo.service.http.senses import LazySenseTagger
 from koelmo.service.http.settings import Limits
+from koelmo.service.http.turns import wait_until_quiet
 
 if TYPE_CHECKING:
     from koelmo.downstream.senses.tagger import SenseTagger
@@ -47,13 +48,17 @@ class Backend:
         senses: LazySenseTagger,
         threads: int,
         limits: Limits,
+        *,
+        takes_turns: bool = False,
     ) -> None:
         self.embedder, self.tasks, self.senses = embedder, tasks, senses
         self.threads, self.limits = threads, limits
         self.metrics = Metrics()
         self.admission = Admission(limits, self.metrics)
         self.batch_tokens = limits.max_batch_tokens or BATCH_TOKENS[embedder.device]
-        self.batcher = Batcher(threads, self.batch_tokens, self.metrics.batch)
+        self._takes_turns, self._submitted = takes_turns, 0
+        self._loop: asyncio.AbstractEventLoop | None = None
+        self.batcher = Batcher(threads, self.batch_tokens, self.metrics.batch, self._gather)
 
     def sense_tagger(self) -> "SenseTagger":
         """Blocks while it loads. On the event loop, await `senses.running()` instead."""
@@ -92,11 +97,16 @@ class Backend:
     ) -> list[Any]:
         ticket = request.scope["ticket"]
         self.admission.hold_tokens(ticket, sum(sizes))
+        self._loop, self._submitted = asyncio.get_running_loop(), self._submitted + 1
         results = asyncio.wrap_future(self.batcher.submit(function, items, sizes))
         try:
             return await _unless_client_leaves(request, results)
         finally:
             self.admission.hold_tokens(ticket, 0)  # a slow reader must not keep the queue full
+
+    def _gather(self) -> None:
+        if self._takes_turns and self._loop:
+            wait_until_quiet(self._loop, lambda: self._submitted)
 
     async def _count(
         self, field: str, texts: list[str], keep: Keep | None, check: Callable[[list[int]], None]

@@ -11,6 +11,7 @@ from collections.abc import Callable, Hashable, Sequence
 from concurrent.futures import Future, InvalidStateError
 from contextlib import suppress
 from dataclasses import dataclass, field
+from itertools import accumulate
 from traceback import clear_frames
 from typing import Any, Protocol
 
@@ -37,9 +38,19 @@ _Share = tuple[_Job, list[int]]  # a job, and the indices of some of its items
 
 
 class Batcher:
-    def __init__(self, workers: int, budget: int, on_batch: Callable[[int, int], None]) -> None:
-        """`on_batch` is called with each batch's number of items and of tokens."""
-        self._budget, self._on_batch = budget, on_batch
+    def __init__(
+        self,
+        workers: int,
+        budget: int,
+        on_batch: Callable[[int, int], None],
+        gather: Callable[[], None] = lambda: None,
+    ) -> None:
+        """`on_batch` is called with each batch's number of items and of tokens.
+
+        `gather` may block so that more jobs arrive. A worker calls it after a batch, if several
+        jobs are about and those that wait would not fill the next one.
+        """
+        self._budget, self._on_batch, self._gather = budget, on_batch, gather
         self._lock = threading.Lock()
         self._closed = False
         self._lanes: list[deque[_Share]] = [deque(), deque()]
@@ -91,7 +102,15 @@ class Batcher:
                     arrival.notify()
             if batch:
                 self._run(batch)
+            jobs = len(batch)
             del batch  # an idle worker must not keep the last results alive
+            if lane == 0 and jobs + len(waiting) > 1 and self._has_room(waiting):
+                self._gather()
+
+    def _has_room(self, waiting: deque[_Share]) -> bool:
+        with self._lock:
+            sizes = (max(job.sizes[i], 1) for job, indices in waiting for i in indices)
+            return all(total < self._budget for total in accumulate(sizes))
 
     def _take(self, waiting: deque[_Share]) -> list[_Share]:
         batch: list[_Share] = []

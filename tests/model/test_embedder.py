@@ -68,6 +68,7 @@ def test_threads_follow_the_affinity(tiny):
 def test_serving_and_features_import_no_torch(tiny):
     code = f"""
 import sys, koelmo.cli.main, koelmo.service.http.server, koelmo.service.batch.job
+koelmo.cli.main.create_app()
 from koelmo.downstream import TextClassifier
 TextClassifier({str(tiny)!r}).fit(["좋다", "싫다"], [1, 0])
 print("torch" in sys.modules)"""

@@ -10,10 +10,12 @@ import time
 from collections import Counter
 from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 from itertools import accumulate
 from typing import Literal
 
 from koelmo.model import Embedder
+from koelmo.model.embedder import count_tokens
 from koelmo.service.http.errors import RequestError, limit_error
 from koelmo.service.http.helper_threads import in_helper_thread
 from koelmo.service.http.settings import Limits
@@ -49,6 +51,7 @@ class TokenCounter:
         check: Callable[[list[int]], None],
     ) -> None:
         self._tokenize, self._limits = embedder.tokenize, limits
+        self._token_counts = partial(count_tokens, embedder)
         self._field, self._keep, self._check_further = field, keep, check
         self._longest_word = max(2 * limits.max_text_tokens, _MIN_WORD_LIMIT)
         self._tokens_of_word: dict[str, int] = {}
@@ -57,7 +60,7 @@ class TokenCounter:
     async def count(self, texts: list[str]) -> Counted:
         characters = sum(map(len, texts))
         if characters <= min(_INLINE_CHARACTERS, self._limits.max_text_tokens):
-            counted = Counted(texts, list(map(len, self._tokenize(texts))))
+            counted = Counted(texts, self._token_counts(texts))
             self._check(counted.sizes)
             return counted
 
@@ -163,7 +166,7 @@ class TokenCounter:
         if len(known) > _REMEMBERED_WORDS:
             known.clear()
         new = [word for word in words if word not in known]
-        known.update(zip(new, map(len, self._tokenize(new)), strict=True))
+        known.update(zip(new, self._token_counts(new), strict=True))
         return sum(known[word] * count for word, count in words.items())
 
     def _truncated(self, piece: str, most: int) -> tuple[str, int]:

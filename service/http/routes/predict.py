@@ -13,6 +13,7 @@ from koelmo.service.http import replies
 from koelmo.service.http.backend import Backend
 from koelmo.service.http.errors import RequestError
 from koelmo.service.http.routes.pooled import non_empty
+from koelmo.service.http.routes.quick import QuickRoute
 from koelmo.service.http.routes.tasks import admit_for_task
 from koelmo.service.http.routes.tei_schemas import Prediction, PredictRequest
 
@@ -51,7 +52,7 @@ class _RankedLabels:
 
 
 def predict_routes(backend: Backend) -> APIRouter:
-    router = APIRouter(tags=["text-embeddings-inference"])
+    router = APIRouter(tags=["text-embeddings-inference"], route_class=QuickRoute)
     classifiers = [task for task in backend.tasks.values() if task.kind == "classifier"]
 
     @router.post("/predict", response_model=list[Prediction] | list[list[Prediction]])

@@ -11,6 +11,7 @@ from koelmo.service.http import replies
 from koelmo.service.http.backend import Backend, Call
 from koelmo.service.http.limits.costs import BYTES_PER_TOKEN_OBJECT, Cost, vector_bytes
 from koelmo.service.http.routes.pooled import mean_vectors, non_empty
+from koelmo.service.http.routes.quick import QuickRoute
 from koelmo.service.http.routes.tei_schemas import (
     EmbedAllRequest,
     EmbedRequest,
@@ -23,7 +24,10 @@ _INLINE_CHARACTERS = 300  # tokenising more is left to a helper thread
 
 
 def tei_routes(backend: Backend) -> APIRouter:
-    router, embedder = APIRouter(tags=["text-embeddings-inference"]), backend.embedder
+    router, embedder = (
+        APIRouter(tags=["text-embeddings-inference"], route_class=QuickRoute),
+        backend.embedder,
+    )
 
     @router.post("/embed", response_model=list[list[float]])
     @router.post("/", include_in_schema=False)

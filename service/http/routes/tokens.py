@@ -15,12 +15,13 @@ from koelmo.service.http.batcher import BatchFunction
 from koelmo.service.http.errors import RequestError, limit_error
 from koelmo.service.http.helper_threads import in_helper_thread
 from koelmo.service.http.limits.costs import Cost, vector_bytes
+from koelmo.service.http.routes.quick import QuickRoute
 from koelmo.service.http.routes.spans import SpanCall, check_spans
 from koelmo.service.http.routes.token_schemas import TokenEmbeddingsReply, TokenEmbeddingsRequest
 
 
 def token_routes(backend: Backend) -> APIRouter:
-    router, embedder = APIRouter(tags=["koelmo"]), backend.embedder
+    router, embedder = APIRouter(tags=["koelmo"], route_class=QuickRoute), backend.embedder
     model_id, limits = embedder.model_id, backend.limits
 
     @lru_cache(256)

@@ -4,7 +4,7 @@ import pytest
 from wcwidth import wcswidth
 
 from koelmo.cli.failures import reported
-from koelmo.cli.main import app
+from koelmo.cli.main import create_app
 from tests.samples import write_lines
 
 LINES = [
@@ -25,7 +25,7 @@ def find(tmp_path, capfd, monkeypatch):
 
     def run(*arguments):
         with pytest.raises(SystemExit) as ended, reported():
-            app(["find", *arguments])
+            create_app()(["find", *arguments])
         printed = capfd.readouterr()
         return ended.value.code, printed.out.splitlines(), printed.err
 

@@ -1,4 +1,5 @@
 import json
+import pickle
 import subprocess
 
 import pytest
@@ -6,6 +7,7 @@ import typer
 
 from koelmo.downstream import SenseLabeller, Tagger, TextClassifier
 from koelmo.downstream.task import load_task
+from koelmo.service.batch.predictions import PredictionWork
 from tests.running import koelmo, start
 from tests.samples import conllu, labelled, sentences, write_lines
 from tests.service.batch.helpers import PREDICTION_OUTPUTS, rows_of
@@ -113,3 +115,31 @@ def test_a_reader_that_leaves_ends_the_command_quietly(tasks, tmp_path):
         assert json.loads(process.stdout.readline())["row"] == 0
         process.stdout.close()
         assert (process.stderr.read(), process.wait()) == (b"", 141)
+
+
+@pytest.mark.parametrize("command", ["classify", "tag", "senses"])
+def test_int8_is_recorded_and_never_resumed_in_float32(tasks, new, tmp_path, command):
+    task = pickle.loads(pickle.dumps(load_task(tasks / command, precision="int8")))  # as on Ray
+    assert task._embedder().precision == "int8"
+    assert not PredictionWork(task).can_use_gpu
+    job = [command, "predict", tasks / command, new, out := tmp_path / "out.jsonl"]
+    koelmo(*job, "--precision", "int8")
+    expected = task.results(new.read_text("utf-8").splitlines())
+    assert [{name: row[name] for name in expected[0]} for row in rows_of(out)] == expected
+    koelmo(*job, "--precision", "int8", "--resume")
+    with pytest.raises(SystemExit, match="the precision changed"):
+        koelmo(*job, "--resume")
+
+
+def test_score_and_find_take_the_precision(tasks, table, new, capsys):
+    for command in (
+        ["classify", "score", tasks / "classify", table],
+        ["senses", "score", tasks / "senses", table],
+        ["tag", "score", tasks / "tag", tasks / "a.conllu"],
+        ["senses", "tag", new],
+    ):
+        with pytest.raises(SystemExit, match="int8 runs only on the CPU"):
+            koelmo(*command, "--precision", "int8", "--device", "cuda")
+    with pytest.raises(SystemExit, match="2"):
+        koelmo("find", "은행", new, "--precision", "int8", "--device", "cuda")
+    assert "int8 runs only on the CPU" in capsys.readouterr().err

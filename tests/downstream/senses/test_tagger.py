@@ -116,6 +116,7 @@ def test_only_those_who_ask_for_senses_load_kiwi_and_none_needs_an_extra():
 import sys
 sys.modules.update(torch=None, sklearn=None, scipy=None)
 import koelmo.cli.main
+koelmo.cli.main.create_app()
 from koelmo.model import Embedder
 Embedder.load().embed(["은행"])
 assert not [name for name in sys.modules if "kiwipiepy" in name or "senses.table" in name]

@@ -92,3 +92,30 @@ def test_a_cancelled_job_never_runs_and_closing_finishes_the_rest(batcher, busy)
     busy.released.set()
     batcher.close()
     assert (kept.result(0), busy.batches) == ([4], [[2]])
+
+
+@pytest.mark.parametrize(("waiting", "batches"), [(1, [[0, 9]]), (4, [[0, 1, 2, 3], [9]])])
+def test_a_batch_with_room_lets_more_jobs_join_and_a_full_one_starts(waiting, batches):
+    task, late, started_first = Doubler(), [9], []
+
+    def gather():
+        if late:
+            started_first.append(bool(task.batches))
+            batcher.submit(task, [late.pop()], [1])
+
+    batcher = Batcher(workers=1, budget=4, on_batch=lambda *_: None, gather=gather)
+    batcher.submit(task, ["wait"], [1])
+    task.entered.wait(30)
+    for n in range(waiting):
+        batcher.submit(task, [n], [1])
+    task.released.set()
+    batcher.close()
+    assert (task.batches, started_first) == (batches, [waiting == 4])
+
+
+def test_a_lone_client_is_never_kept_waiting():
+    gathered = []
+    batcher = Batcher(1, 4, on_batch=lambda *_: None, gather=lambda: gathered.append(1))
+    assert batcher.submit(Doubler(), [1], [1]).result(30) == [2]
+    batcher.close()
+    assert not gathered

@@ -1,3 +1,4 @@
+import asyncio
 import json
 import shutil
 import subprocess
@@ -97,3 +98,12 @@ def test_a_broken_task_stops_the_start_and_is_named(tiny, task_folders, tmp_path
     assert last_line.startswith("Error: the task 'spam' cannot be served")
     assert str(folder) in last_line
     assert "Traceback" not in done.stderr
+
+
+def test_int8_applies_to_vectors_tasks_and_senses(tiny, task_folders):
+    settings = Settings(model=tiny, tasks=task_folders, threads=1, precision="int8")
+    backend = create_backend(settings)
+    backend.batcher.close()
+    assert all(task._embedder() is backend.embedder for task in backend.tasks.values())
+    senses = asyncio.run(backend.senses.loaded())
+    assert backend.embedder.precision == senses._embedder().precision == "int8"
