@@ -51,6 +51,7 @@ class Backend:
         *,
         takes_turns: bool = False,
     ) -> None:
+        """`takes_turns` is for a model that shares a single core with the event loop."""
         self.embedder, self.tasks, self.senses = embedder, tasks, senses
         self.threads, self.limits = threads, limits
         self.metrics = Metrics()

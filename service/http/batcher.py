@@ -1,8 +1,8 @@
 """A queue that lets concurrent jobs share batches. It knows nothing of HTTP.
 
-There is no timer: a free worker takes what is waiting, up to a token budget. Jobs take turns, a
-batch at a time, so a large job does not hold up a small one. An item larger than the whole budget
-cannot be cut, so it goes to a lane with threads of its own.
+A free worker takes what is waiting, up to a token budget. Jobs take turns, a batch at a time, so a
+large job does not hold up a small one. An item larger than the whole budget cannot be cut, so it
+goes to a lane with threads of its own.
 """
 
 import threading

@@ -62,8 +62,8 @@ def test_own_tokens_and_spans(server, embedder):
     [spans] = results(server, texts=[TEXT], spans=[[[3, 6]]])
     assert spans["tokens"] == [{"text": "은행에", "start": 3, "end": 6}]
     assert_allclose(spans["vectors"], [embedder.embed([TEXT])[0].span(3, 6)], atol=1e-4)
-    [invisible_word] = results(server, texts=["배 \u3164 배"], spans=[[[2, 3]]])
-    assert np.any(invisible_word["vectors"])
+    [joiner_in_emoji] = results(server, texts=["배 👩\u200d💻 배"], spans=[[[3, 4]]])
+    assert np.any(joiner_in_emoji["vectors"])
 
 
 @pytest.mark.parametrize(
