@@ -20,3 +20,8 @@ def print_table(rows: Sequence[Sequence[str]]) -> None:
             cell + " " * (width - wcswidth(cell)) for cell, width in zip(row, widths, strict=True)
         )
         print("  ".join(padded).rstrip())
+
+
+def title(name: str) -> str:
+    """Unlike `str.capitalize`, it leaves an acronym as it is."""
+    return name[:1].upper() + name[1:]

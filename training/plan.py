@@ -13,7 +13,7 @@ from koelmo.training.checksums import read_json
 from koelmo.training.data.sources import Source, find_sources
 from koelmo.training.errors import DamagedFileError, TrainingError
 from koelmo.training.export.model_card import inherited_notes
-from koelmo.training.loop.checkpoint import Checkpoint, History
+from koelmo.training.loop.checkpoint import Adaptation, Checkpoint, History
 from koelmo.training.out_folder import PLAN, RUN
 from koelmo.training.recipe import PRESETS, Budget, Preset, Recipe
 
@@ -21,6 +21,7 @@ logger = logging.getLogger(__name__)
 
 _SETTINGS_ALLOWED_WITH_FROM = {"batch_tokens", "learning_rate", "seed"}
 _CONTINUED_LEARNING_RATE_FACTOR = 0.25
+_MAX_NEW_WORDS = 5000
 
 
 @dataclass(frozen=True)
@@ -36,6 +37,7 @@ class Request:
     encoding: str | None = None
     column: str | None = None
     start: ModelFolder | None = None
+    max_new_words: int | None = None
     resume: bool = False
     overwrite: bool = False
     checkpoint_seconds: float | None = None
@@ -43,6 +45,9 @@ class Request:
 
 def new_plan(request: Request) -> tuple[History, list[Source]]:
     base = _recipe_to_continue(request) if request.start else PRESETS[request.preset or "base"]
+    if request.max_new_words is not None and not request.start:
+        raise TrainingError("--new-words needs --from. A new model's size is set by --vocabulary.")
+    limit = _MAX_NEW_WORDS if request.max_new_words is None else request.max_new_words
     recipe = Recipe(**base.model_dump() | dict(request.settings))
     sources = require_sources(_sources(request, recipe))
     if recipe.lines_per_file:
@@ -55,6 +60,7 @@ def new_plan(request: Request) -> tuple[History, list[Source]]:
         corpus=[source.record() for source in sources],
         budget=request.budget or Budget(),
         started_from=request.start.manifest.id if request.start else None,
+        adaptation=Adaptation(max_new_words=limit) if request.start else None,
         notes=inherited_notes(request.start.manifest) if request.start else "",
     )
     return history, sources
@@ -92,6 +98,9 @@ def resumed_plan(
         changed.append("preset")
     if request.start and request.start.manifest.id != history.started_from:
         changed.append("from")
+    limit = history.adaptation.max_new_words if history.adaptation else 0
+    if request.max_new_words not in (None, limit):
+        changed.append("new_words")
     if changed:
         raise TrainingError(f"cannot resume: the run was started with another {_flags(changed)}")
 

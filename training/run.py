@@ -9,8 +9,11 @@ from pathlib import Path
 import filelock
 
 from koelmo.formats.atomic import write_atomically
-from koelmo.model.folder import TOKENIZER, Manifest
+from koelmo.model.folder import TOKENIZER, Manifest, ModelFolder
 from koelmo.model.text.tokenizer import Tokenizer
+from koelmo.training.adapting.growth import grown
+from koelmo.training.adapting.held_out import held_out_bits
+from koelmo.training.adapting.new_words import with_new_words
 from koelmo.training.checksums import write_json
 from koelmo.training.data.corpus import Corpus, check_corpus, is_written, write_corpus
 from koelmo.training.data.morphology import Tags, write_tags
@@ -36,6 +39,8 @@ from koelmo.training.recipe import Recipe
 
 logger = logging.getLogger(__name__)
 
+_LINES_FOR_NEW_WORDS = 50_000
+_NEW_WORDS_SHOWN = 10
 _START_AGAIN = "Restore it from a backup, or start again with --overwrite in place of --resume."
 
 
@@ -96,6 +101,8 @@ def _prepare(request: Request, held: ExitStack) -> None:
     ):
         corpus = _prepared_corpus(run, state, sources, recipe)
     logger.info("Corpus: %s tokens", f"{len(corpus.train.codes):,}")
+    if state:
+        state = _adapted(state, corpus, request.start)
     if len(corpus.train.codes) < recipe.batch_tokens:
         logger.warning(
             "The corpus has fewer tokens than one batch (%s), so the model will learn little. "
@@ -110,7 +117,7 @@ def _prepare(request: Request, held: ExitStack) -> None:
 def _prepared_corpus(
     run: Path, state: Checkpoint | None, sources: list[Source], recipe: Recipe
 ) -> Corpus:
-    tokenizer = state.tokenizer if state else _tokenizer(run, sources, recipe)
+    tokenizer = _tokenizer(run, state, sources, recipe)
     if is_written(run / CORPUS):
         check_corpus(run / CORPUS, tokenizer)
     else:
@@ -121,11 +128,37 @@ def _prepared_corpus(
     return corpus
 
 
-def _tokenizer(run: Path, sources: list[Source], recipe: Recipe) -> Tokenizer:
+def _adapted(state: Checkpoint, corpus: Corpus, parent: ModelFolder | None) -> Checkpoint:
+    """Once per continued run: adds the corpus's new words, and scores the model that it had."""
+    if not (adaptation := state.history.adaptation) or adaptation.new_words is not None:
+        return state
+    if parent:
+        adaptation.bits_per_character_before = held_out_bits(parent, corpus)
+    words = corpus.tokenizer.pieces[len(state.tokenizer.pieces) :]
+    adaptation.new_words = len(words)
+    if not words:
+        return state
+    logger.info("New words: %s, led by %s", f"{len(words):,}", ", ".join(words[:_NEW_WORDS_SHOWN]))
+    return grown(state, corpus)
+
+
+def _tokenizer(
+    run: Path, state: Checkpoint | None, sources: list[Source], recipe: Recipe
+) -> Tokenizer:
+    """The checkpoint's, unless the run has yet to learn one or to add words to its parent's."""
+    adaptation = state.history.adaptation if state else None
+    limit = adaptation.max_new_words if adaptation and adaptation.new_words is None else 0
+    if state and not limit:
+        return state.tokenizer
     if not (is_written(run / CORPUS) and (run / TOKENIZER).exists()):
-        logger.info("Learning the tokenizer")
-        lines = sample_lines(require_sources(sources), recipe.vocabulary_lines, recipe.seed)
-        learnt = learn_tokenizer(lines, recipe.vocabulary, morphemes=recipe.morphemes)
+        logger.info("Looking for new words" if state else "Learning the tokenizer")
+        count = _LINES_FOR_NEW_WORDS if state else recipe.vocabulary_lines
+        lines = sample_lines(require_sources(sources), count, recipe.seed)
+        learnt = (
+            with_new_words(state.tokenizer, lines, limit)
+            if state
+            else learn_tokenizer(lines, recipe.vocabulary, morphemes=recipe.morphemes)
+        )
         write_atomically(run / TOKENIZER, learnt.to_bytes())
     content = (run / TOKENIZER).read_bytes()
     try:

@@ -1,7 +1,7 @@
 """`koelmo evaluate`."""
 
 import json
-from collections.abc import Iterable, Sequence
+from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -9,14 +9,14 @@ from typing import Annotated
 from typer import Argument, Option
 
 from koelmo.cli import flags
-from koelmo.cli.printing import print_table
+from koelmo.cli.printing import print_table, title
+from koelmo.cli.score_flags import HomonymTable, LabelledTables, Only, Pair, Skip, set_names
 from koelmo.downstream import TaskError
+from koelmo.downstream.evaluation.perplexity import BITS_PER_CHARACTER
 from koelmo.downstream.evaluation.scores import Score
 from koelmo.formats.atomic import write_atomically
 from koelmo.model import Embedder
 from koelmo.model.folder import ModelFolder
-
-Pair = tuple[Path, Path] | None
 
 
 def evaluate(
@@ -24,26 +24,15 @@ def evaluate(
         Path | None,
         Argument(help="A folder of the standard sets, laid out as docs/quality.md describes."),
     ] = None,
-    only: Annotated[
-        list[str] | None,
-        Option(
-            metavar="SETS",
-            help="Score only these sets of the folder, separated by commas: homonyms, ynat, "
-            "beep, nsmc, ner, pos, korsts, senses.",
-        ),
-    ] = None,
-    skip: Annotated[
-        list[str] | None, Option(metavar="SETS", help="Leave these sets out. ner is the slowest.")
-    ] = None,
+    only: Only = None,
+    skip: Skip = None,
     every_layer: Annotated[
         bool, Option("--every-layer", help="Score each single layer on the folder's sets too.")
     ] = False,
     no_baselines: Annotated[
         bool, Option("--no-baselines", help="Score the model alone, which is quicker.")
     ] = False,
-    homonyms: Annotated[
-        Path | None, Option(help="A table of word, sense, text, start, end.")
-    ] = None,
+    homonyms: HomonymTable = None,
     senses: Annotated[
         Path | None, Option(help="A table of word, entry, text, start, end: dictionary senses.")
     ] = None,
@@ -52,7 +41,7 @@ def evaluate(
     ] = None,
     perplexity: Annotated[Path | None, Option(help="Text that the model has not seen.")] = None,
     pos: Annotated[Pair, Option(metavar="TRAIN TEST", help="CoNLL-U files.")] = None,
-    classify: Annotated[Pair, Option(metavar="TRAIN TEST", help="Labelled tables.")] = None,
+    classify: LabelledTables = None,
     similarity: Annotated[Path | None, Option(help="A table of a, b, score, as KorSTS.")] = None,
     column: flags.Column = None,
     label: flags.Label = None,
@@ -133,15 +122,6 @@ def evaluate(
         write_atomically(to_json, json.dumps(report, indent=2).encode())
 
 
-def set_names(given: Iterable[str] | None) -> list[str]:
-    """The flag may be repeated, and may list several names."""
-    return [name for names in given or () for name in names.lower().replace(",", " ").split()]
-
-
-def title(measure: str) -> str:
-    return measure[0].upper() + measure[1:]
-
-
 def _print_each_measure(scores: Sequence[Score]) -> None:
     for measure in dict.fromkeys(score.measure for score in scores):
         rows = [[f"{s.system} {s.view}", *_figures(s)] for s in scores if s.measure == measure]
@@ -164,4 +144,5 @@ def _print_summary(headlines: Sequence[tuple[Score, Score | None]]) -> None:
 
 
 def _figures(score: Score) -> list[str]:
-    return [f"{score.value:5.1f}", f"{score.low:.1f} to {score.high:.1f}"]
+    digits = 2 if score.measure == BITS_PER_CHARACTER else 1
+    return [f"{score.value:5.{digits}f}", f"{score.low:.{digits}f} to {score.high:.{digits}f}"]

@@ -8,6 +8,7 @@ import typer
 from typer import Argument, Option
 
 from koelmo.cli import flags
+from koelmo.cli.score_flags import HomonymTable, LabelledTables, Only, Skip
 from koelmo.formats.text import read_lines
 from koelmo.formats.urls import refuse_url
 from koelmo.model.config import Cell
@@ -45,6 +46,18 @@ def train(
     start: Annotated[
         str | None, Option("--from", help="Continue from this model folder, or from 'bundled'.")
     ] = None,
+    new_words: Annotated[
+        int | None,
+        Option(min=0, help="With --from: add at most this many of your words. Default: 5,000."),
+    ] = None,
+    evaluate: Annotated[
+        Path | None,
+        Option(metavar="FOLDER", help="End with scores on these sets, as `koelmo evaluate` does."),
+    ] = None,
+    only: Only = None,
+    skip: Skip = None,
+    homonyms: HomonymTable = None,
+    classify: LabelledTables = None,
     weight: Annotated[
         list[str] | None,
         Option(
@@ -92,6 +105,7 @@ def train(
         refuse_url(start)
     weights = dict(map(_parse_weight, weight or []))
 
+    from koelmo.cli.before_and_after import BeforeAndAfter, chosen_sets
     from koelmo.training import run
     from koelmo.training.loop.hardware import Hardware
     from koelmo.training.plan import Request
@@ -106,12 +120,17 @@ def train(
         encoding=encoding,
         column=column,
         start=ModelFolder(None if start == "bundled" else start) if start else None,
+        max_new_words=new_words,
         resume=resume,
         overwrite=overwrite,
         checkpoint_seconds=checkpoint_seconds,
     )
+    comparison = BeforeAndAfter(
+        request.start, chosen_sets(evaluate, only, skip, homonyms, classify)
+    )
     if manifest := run.train(request, Hardware.choose(device, precision, threads)):
         print(f"Wrote {manifest.id} to {out}")
+        comparison.show(out, threads)
 
 
 def _parse_weight(text: str) -> tuple[str, float]:

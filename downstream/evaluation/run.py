@@ -17,7 +17,6 @@ from koelmo.formats.text import read_lines
 from koelmo.model import Embedder
 from koelmo.model.config import NetworkConfig
 from koelmo.model.folder import ModelFolder
-from koelmo.model.inspection.language_model import LanguageModel
 
 logger = logging.getLogger(__name__)
 
@@ -51,7 +50,7 @@ def evaluate(
     if files.perplexity:
         if not (texts := list(filter(str.strip, read_lines(files.perplexity)))):
             raise TaskError(f"{files.perplexity}: holds no text")
-        scores += perplexity_scores(LanguageModel(folder, embedder), texts)
+        scores += perplexity_scores(folder, embedder, texts)
     return scores + vector_scores(tests, folder, embedder, baselines)
 
 

@@ -1,8 +1,8 @@
-"""Scores a model on every standard set that a folder holds."""
+"""Scores a model on several sets at once: the standard ones of a folder, or a user's own."""
 
 import logging
 from collections.abc import Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
@@ -10,11 +10,18 @@ from typing import Self
 from koelmo.downstream.classify.classifier import TextClassifier
 from koelmo.downstream.errors import TaskError
 from koelmo.downstream.evaluation.dictionary_senses import sense_scores, sense_tagger_for
+from koelmo.downstream.evaluation.homonyms import Homonyms
 from koelmo.downstream.evaluation.probes import Classification
 from koelmo.downstream.evaluation.run import Baselines, Test, vector_scores
 from koelmo.downstream.evaluation.scores import Score
 from koelmo.downstream.evaluation.standard_sets import SETS, Contents, paths_of
-from koelmo.downstream.evaluation.tasks import TAGGER, Entities, StaticTagger, classifier_score
+from koelmo.downstream.evaluation.tasks import (
+    CLASSIFIER,
+    TAGGER,
+    Entities,
+    StaticTagger,
+    classifier_score,
+)
 from koelmo.downstream.models import embedder_for
 from koelmo.downstream.tagging.tagger import Tagger
 from koelmo.model.folder import ModelFolder
@@ -29,7 +36,8 @@ _USUAL_VIEWS = ("default", "average")
 class Suite:
     """The sets are read first, so that a bad file shows before any slow work."""
 
-    sets: dict[str, Contents]
+    sets: dict[str, Contents] = field(default_factory=dict)
+    headline_views: dict[str, str] = field(default_factory=dict)  # by measure
 
     @classmethod
     def read(cls, folder: Path, only: Sequence[str] = (), skip: Sequence[str] = ()) -> Self:
@@ -37,7 +45,7 @@ class Suite:
             raise TaskError(f"no set is named {unknown[0]!r}. The sets are {', '.join(SETS)}.")
         if not folder.is_dir():
             raise TaskError(f"{folder} is not a folder of evaluation sets")
-        sets = {}
+        suite = cls()
         for name in (name for name in SETS if name in (only or SETS) and name not in skip):
             paths = paths_of(name, folder)
             if missing := [path for path in paths if not path.is_file()]:
@@ -45,10 +53,20 @@ class Suite:
             elif name == "ner" and not find_spec("torch"):
                 logger.warning("Skipping ner: fitting a tagger needs the train extra")
             else:
-                sets[name] = SETS[name].read(*paths)
-        if not sets:
+                suite.sets[name] = SETS[name].read(*paths)
+                suite.headline_views.update(SETS[name].headlines)
+        if not suite.sets:
             raise TaskError(f"{folder} holds none of the chosen sets. See docs/quality.md.")
-        return cls(sets)
+        return suite
+
+    def add_homonyms(self, path: Path) -> None:
+        """They take the place of the standard ones."""
+        self.sets["homonyms"] = Homonyms.read(path)
+        self.headline_views.update(SETS["homonyms"].headlines)
+
+    def add_classes(self, train: Path, test: Path) -> None:
+        classes = Classification.read(train, test, with_noise=False)
+        self.sets[classes.name], self.headline_views[classes.name] = classes, CLASSIFIER
 
     def scores(
         self,
@@ -87,7 +105,7 @@ class Suite:
 
     def headlines(self, scores: Sequence[Score]) -> Iterator[tuple[Score, Score | None]]:
         """The model's main score for each measure, and the best that any other system has."""
-        for measure, view in (pair for name in self.sets for pair in SETS[name].headlines.items()):
+        for measure, view in self.headline_views.items():
             measured = [score for score in scores if score.measure == measure]
             others = [score for score in measured if score.system != "koelmo"]
             for score in measured:

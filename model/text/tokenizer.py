@@ -5,6 +5,8 @@ piece twice, as the start of a word (written after a space) and inside one; the 
 piece. Offsets are kept here because the library's own lose characters when Hangul is composed.
 """
 
+import json
+import math
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
@@ -108,6 +110,20 @@ class Tokenizer:
         # An entry that starts with a space is only a score for the start of a word.
         found = None if spelling.startswith(" ") else self._id_of(spelling)
         return UNKNOWN_ID if found is None else found
+
+    def scores(self) -> list[tuple[str, float, float]]:
+        """What `from_scores` was given."""
+        pieces = self.pieces[len(RESERVED_PIECES) :]
+        return [(piece, self._scores[" " + piece], self._scores[piece]) for piece in pieces]
+
+    def split_score(self, word: str, *, starts_word: bool) -> float:
+        """The log probability of a folded word's best split; -inf with an unknown character."""
+        tokens = self._unigram.model.tokenize(" " * starts_word + word)
+        return sum(self._scores.get(token.value, -math.inf) for token in tokens)
+
+    @cached_property
+    def _scores(self) -> dict[str, float]:
+        return dict(json.loads(self.to_bytes())["model"]["vocab"])
 
     def spell(self, spellings: Sequence[str]) -> NDArray[np.int64]:
         return spell(spellings)

@@ -16,6 +16,8 @@ def model_card(manifest: Manifest, history: History) -> str:
         if history.started_from
         else f"started from skip-gram vectors over at most {recipe.skip_gram_tokens:,} tokens"
     )
+    if history.adaptation and (added := history.adaptation.new_words):
+        start += f", with {added:,} new words whose vectors come from their contexts"
     perplexity = "not measured"
     if progress.perplexity:
         perplexity = "{:.1f} forward, {:.1f} backward".format(*progress.perplexity)

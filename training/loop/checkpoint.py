@@ -31,6 +31,14 @@ class Progress(BaseModel):
     perplexity: tuple[float, float] | None = None  # held out: forward, backward
 
 
+class Adaptation(BaseModel):
+    """What a run that continues a model does to its vocabulary, and how good that model was."""
+
+    max_new_words: int
+    new_words: int | None = None  # None until they have been added
+    bits_per_character_before: float | None = None
+
+
 class History(BaseModel):
     """How the weights were trained: the recipe, the corpus and the progress so far."""
 
@@ -39,6 +47,7 @@ class History(BaseModel):
     corpus: list[SourceRecord]
     budget: Budget
     started_from: str | None = None
+    adaptation: Adaptation | None = None
     notes: str = ""  # Markdown for the model card, such as credits and a licence
     progress: Progress = Progress()
 

@@ -50,7 +50,7 @@ def fresh_start(corpus: Corpus, history: History, tables_of: BiLM | None = None)
 
 
 def continued_start(folder: ModelFolder, history: History) -> Checkpoint:
-    """The tokenizer and both tables stay. New words are learnt through their pieces."""
+    """The model as it is. New words are added once the corpus has been read."""
     network = load_network(folder)
     assert isinstance(network, BiLM)  # only these have heads
     heads = Heads(network.config)
