@@ -81,7 +81,7 @@ class NetworkConfig(BaseModel):
     layer_norm_epsilon: PositiveFloat
     int8_weight_limit: int = Field(ge=1, le=127)  # the largest quantised LSTM weight
     # int8 clips an LSTM's input to ± this. With None, the range follows the batch.
-    int8_input_bound: PositiveFloat | None
+    int8_input_bound: PositiveFloat | None = None
     joint: JointConfig
 
     def settings_unlike_version_1(self) -> dict[str, Any]:

@@ -1,9 +1,11 @@
 """Text in, vectors out. The server, the batch job and the tasks all get their vectors here."""
 
 import copy
+import math
 import os
-from collections.abc import Iterable, Iterator, Sequence
-from typing import Any, Self
+from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
+from functools import partial
+from typing import Any, Self, TypeVar
 
 import numpy as np
 
@@ -14,15 +16,16 @@ from koelmo.model.errors import DeviceError
 from koelmo.model.folder import ModelCopy, ModelFolder
 from koelmo.model.options import Layer, Merge, Options, Unit, check_choice
 from koelmo.model.pooling import pool, rows_in, unit_means
-from koelmo.model.runtime.batching import run_in_batches
+from koelmo.model.runtime.batching import Numbered, pool_in_batches, run_in_batches
 from koelmo.model.runtime.device import Device, DeviceChoice, start_on
+from koelmo.model.runtime.lengths import longest_first
 from koelmo.model.runtime.onnx_network import OnnxNetwork
 from koelmo.model.runtime.threads import usable_cpus
 from koelmo.model.text.alignment import Alignment
+from koelmo.model.text.tokenizer import Tokens
 from koelmo.model.text.validation import checked_texts, checked_token_lists
 
-_CHARACTERS_PER_CHUNK = 500_000  # bounds the memory of pooling a very long list
-_OVERHEAD_PER_TEXT = 30  # in characters, so that a chunk of tiny texts is bounded too
+T = TypeVar("T", bound=Sized)
 
 
 class Embedder:
@@ -111,7 +114,7 @@ class Embedder:
                     aligned.tokens.spellings, aligned.offsets, strict=True
                 )
             ]
-            for aligned in self._split(checked_texts(texts), "token")
+            for aligned in (self._align(text, "token") for text in checked_texts(texts))
         ]
 
     def embed(
@@ -126,7 +129,7 @@ class Embedder:
     ) -> list[Embedding]:
         """A vector for each token of each text."""
         options = Options(layer, merge, alpha, unit, normalize)
-        return self._embed(self._split(checked_texts(texts), unit), options)
+        return self._embed(checked_texts(texts), partial(self._align, unit=unit), options)
 
     def embed_tokens(
         self,
@@ -144,10 +147,11 @@ class Embedder:
         """
         options = Options(layer, merge, alpha, unit, normalize)
         split = self._network.tokenizer.split_given
-        alignments = [
-            Alignment.by_given(given, split(given)) for given in checked_token_lists(tokens)
-        ]
-        return self._embed(alignments, options)
+        return self._embed(
+            checked_token_lists(tokens),
+            lambda given: Alignment.by_given(given, split(given)),
+            options,
+        )
 
     def embed_pooled(
         self,
@@ -168,40 +172,39 @@ class Embedder:
         options = Options(layer, merge, alpha, unit, normalize)
         return embed_poolings(self, texts, [pooling], options)[:, 0]
 
-    def _split(self, texts: Sequence[str], unit: Unit) -> list[Alignment]:
-        split = zip(texts, map(self._network.tokenizer.split, texts), strict=True)
+    def _align(self, text: str, unit: Unit) -> Alignment:
+        tokens = self._network.tokenizer.split(text)
         if unit == "word":
-            return [Alignment.by_word(text, tokens) for text, tokens in split]
-        return [Alignment(text, tokens, tokens.offsets) for text, tokens in split]
+            return Alignment.by_word(text, tokens)
+        return Alignment(text, tokens, tokens.offsets)
 
-    def _embed(self, alignments: Sequence[Alignment], options: Options) -> list[Embedding]:
+    def _embed(
+        self, items: Sequence[T], align: Callable[[T], Alignment], options: Options
+    ) -> list[Embedding]:
         *layers, _, dim = options.shape(self._model.manifest, 1)
-        vectors = [np.zeros((*layers, len(a.offsets), dim), np.float32) for a in alignments]
+        alignments: dict[int, Alignment] = {}
+        embeddings: dict[int, Embedding] = {}
 
-        def write(index: int, windows: Iterable[Halves]) -> None:
-            aligned, filled = alignments[index], None
-            if aligned.offsets is not aligned.tokens.offsets:
-                counts = aligned.token_counts()
-                filled = np.flatnonzero(counts)  # a unit with no token keeps its zeros
-                windows = unit_means(windows, counts[filled])
-            rows = slice(0, 0)
-            for halves in windows:
-                rows = slice(rows.stop, rows.stop + rows_in(halves))
-                merged = options.scaled(options.merged(halves))
-                vectors[index][..., rows if filled is None else filled[rows], :] = merged
+        def tokenised() -> Iterator[Numbered]:
+            for index in longest_first(list(map(len, items))):
+                aligned = alignments[index] = align(items[index])
+                if not aligned.tokens.spellings:
+                    finish(index, aligned.tokens, [])
+                yield index, aligned.tokens
 
-        # The result's pages are only allocated as they are written. By then, a long text has freed
-        # as much of this spare memory, so using it adds little to the peak.
-        run_in_batches(
-            self._network,
-            [aligned.tokens for aligned in alignments],
-            options,
-            write,
-            spare_bytes=lambda index: vectors[index].nbytes // 2,
-        )
-        return [
-            Embedding(a.units(), a.offsets, v) for a, v in zip(alignments, vectors, strict=True)
-        ]
+        def finish(index: int, _: Tokens, windows: Iterable[Halves]) -> None:
+            aligned = alignments[index]
+            shape = (*layers, len(aligned.offsets), dim)
+            vectors = _unit_vectors(aligned, windows, options, shape)
+            embeddings[index] = Embedding(aligned.units(), aligned.offsets, vectors)
+
+        def spare_bytes(index: int) -> int:
+            # The result's pages are only allocated as they are written. By then, a long text has
+            # freed as much of this spare memory, so using half the result adds little to the peak.
+            return 4 * math.prod(layers) * len(alignments[index].offsets) * dim // 2
+
+        run_in_batches(self._network, tokenised(), options, finish, spare_bytes)
+        return [embeddings[index] for index in range(len(items))]
 
     @property
     def _network(self) -> OnnxNetwork:
@@ -247,19 +250,19 @@ def embed_poolings(
     *layers, _, dim = options.shape(network.manifest, 1)
     pooled = np.zeros((len(texts), len(poolings), *layers, dim), np.float32)
 
-    def pool_chunk(chunk: slice) -> None:
-        split = [network.tokenizer.split(text, offsets=False) for text in texts[chunk]]
+    split = partial(network.tokenizer.split, offsets=False)
+    tokenised = ((index, split(texts[index])) for index in longest_first(list(map(len, texts))))
 
-        def write(index: int, windows: Iterable[Halves]) -> None:
-            if options.unit == "word":
-                windows = unit_means(windows, split[index].tokens_per_word())
-            pooled[chunk.start + index] = pool(windows, poolings, options)
+    def finish(index: int, tokens: Tokens, windows: Iterable[Halves]) -> None:
+        if options.unit == "word":
+            windows = unit_means(windows, tokens.tokens_per_word())
+        pooled[index] = pool(windows, poolings, options)
 
-        only_pooling = poolings[0] if len(poolings) == 1 else None
-        run_in_batches(network, split, options, write, pooling=only_pooling)
-
-    for chunk in _chunks(texts):
-        pool_chunk(chunk)
+    layer_count = len(options.layer_weights(network.manifest))
+    if all(options.can_pool_first(pooling, layer_count) for pooling in poolings):
+        pool_in_batches(network, tokenised, options, poolings, pooled)
+    else:
+        run_in_batches(network, tokenised, options, finish)
     return options.scaled(pooled)
 
 
@@ -269,10 +272,22 @@ def count_tokens(embedder: Embedder, texts: Iterable[str]) -> list[int]:
     return [len(split(text, offsets=False).spellings) for text in texts]
 
 
-def _chunks(texts: Sequence[str]) -> Iterator[slice]:
-    start = size = 0
-    for stop, text in enumerate(texts, 1):
-        size += len(text) + _OVERHEAD_PER_TEXT
-        if size >= _CHARACTERS_PER_CHUNK or stop == len(texts):
-            yield slice(start, stop)
-            start, size = stop, 0
+def _unit_vectors(
+    aligned: Alignment, windows: Iterable[Halves], options: Options, shape: tuple[int, ...]
+) -> Floats:
+    """One text's (..., units, dim) result. A unit with no token gets zeros."""
+    filled = None
+    if aligned.offsets is not aligned.tokens.offsets:
+        counts = aligned.token_counts()
+        filled = np.flatnonzero(counts)
+        windows = unit_means(windows, counts[filled])
+    vectors, rows = None, slice(0, 0)
+    for halves in windows:
+        merged = options.scaled(options.merged(halves))
+        if merged.shape == shape:  # the usual case, which then needs no second copy
+            vectors = merged
+            continue
+        vectors = np.zeros(shape, np.float32) if vectors is None else vectors
+        rows = slice(rows.stop, rows.stop + rows_in(halves))
+        vectors[..., rows if filled is None else filled[rows], :] = merged
+    return np.zeros(shape, np.float32) if vectors is None else vectors

@@ -5,25 +5,28 @@ first runs over the whole text and records its state at the edge of each window.
 then runs from the left, and each window's backward outputs are computed again from that state.
 This is the trade-off of gradient checkpointing: 50% more recurrent work, for memory that does not
 depend on the length. Backward outputs that fit in `spare_bytes` are kept, and not computed again.
+Everything but the results stays on the device.
 """
 
-import mmap
+from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice
+from itertools import chain, islice, product
 
 import numpy as np
 
 from koelmo.model.arrays import Floats, Halves
-from koelmo.model.config import DIRECTIONS, Direction
+from koelmo.model.config import DIRECTIONS, Direction, Pooling
+from koelmo.model.runtime.device_array import Value, on_host
 from koelmo.model.runtime.onnx_network import OnnxNetwork
-from koelmo.model.runtime.session import on_host
 from koelmo.model.runtime.threads import map_in_threads
 from koelmo.model.text.tokenizer import Tokens
 
 _MIN_SPARE_BYTES = 8 << 20
+_KEPT_WINDOWS_ON_A_GPU = 4
 
-States = dict[int, Floats]  # each recurrent layer's state, by layer number
+States = dict[int, Value]  # each recurrent layer's state, by layer number
+Layers = dict[int, dict[Direction, Value]]  # each layer's halves, by layer number
 
 
 @dataclass
@@ -31,7 +34,7 @@ class _Window:
     """One window on its way through one stack."""
 
     start: int
-    outputs: list[Floats]  # (time, 1, width) for layer 0 and for each layer that has run
+    outputs: list[Value]  # (time, 1, width) for layer 0 and for each layer that has run
     initial_states: States
 
 
@@ -43,6 +46,7 @@ class LongText:
         layers: Sequence[int],
         directions: Sequence[Direction],
         threads: int = 1,
+        window_tokens: int | None = None,
     ) -> None:
         self._network, self._tokens, self._threads = network, tokens, threads
         self._layers, self._directions = layers, directions
@@ -50,11 +54,38 @@ class LongText:
         self._has_joint = max(layers) > self._depth
         self._stacks = DIRECTIONS if self._has_joint else directions
         self._stack_layers = {min(layer, self._depth) for layer in layers}
-        self._window_tokens = max(network.batch_tokens, network.joint_margin)
+        self._window_tokens = max(window_tokens or network.limits.tokens, network.joint_margin)
         self._starts = range(0, len(tokens.spellings), self._window_tokens)
 
     def windows(self, spare_bytes: int = 0) -> Iterator[list[Halves]]:
         """From left to right, what `OnnxNetwork.run` returns for each window's tokens."""
+        for window in self._on_device(spare_bytes):
+            yield [{d: on_host(window[k][d]) for d in self._directions} for k in self._layers]
+
+    def pooled(self, poolings: Sequence[Pooling]) -> list[Halves]:
+        """What `OnnxNetwork.run` returns with `poolings`. Each window is pooled on the device."""
+        parts: dict[tuple[int, Direction], list[Floats]] = defaultdict(list)
+        lengths = np.diff([*self._starts, len(self._tokens.spellings)])
+        for window, length in zip(self._on_device(0), lengths, strict=True):
+            real = np.ones((length, 1), np.bool_)
+            for layer, d in product(self._layers, self._directions):
+                with self._network.limits.slot:
+                    parts[layer, d].append(self._network.pool(window[layer][d], d, poolings, real))
+
+        def combined(by_window: Floats, direction: Direction) -> Floats:
+            wholes = {
+                "mean": np.average(by_window, axis=0, weights=lengths),  # in float64
+                "max": by_window.max(0),
+                "last": by_window[-1 if direction == "forward" else 0],
+            }
+            return np.array([wholes[name][at] for at, name in enumerate(poolings)], np.float32)
+
+        return [
+            {d: combined(np.array(parts[layer, d]), d) for d in self._directions}
+            for layer in self._layers
+        ]
+
+    def _on_device(self, spare_bytes: int) -> Iterator[Layers]:
         runs = {
             "forward": (
                 self._needed_outputs(window) for window in self._run("forward", self._starts, {})
@@ -68,19 +99,24 @@ class LongText:
             }
             for pair in zip(*(runs[direction] for direction in self._stacks), strict=True)
         )
-        for window in self._with_joint_layer(stacked) if self._has_joint else stacked:
-            yield [{d: window[layer][d] for d in self._directions} for layer in self._layers]
+        return self._with_joint_layer(stacked) if self._has_joint else stacked
 
-    def _backward_from_the_left(self, spare_bytes: int) -> Iterator[dict[int, Floats]]:
+    def _backward_from_the_left(self, spare_bytes: int) -> Iterator[dict[int, Value]]:
         """The backward stack's outputs per window, reordered to run from left to right."""
-        bytes_per_token = 4 * self._network.config.width * len(self._stack_layers)
-        kept: list[dict[int, Floats]] = []
+        network = self._network
+        kept_tokens = spare_bytes / (4 * network.config.width * len(self._stack_layers))
+        if network.device == "cuda":  # the spare bytes are the host's
+            kept_tokens = _KEPT_WINDOWS_ON_A_GPU * self._window_tokens
+        kept: list[dict[int, Value]] = []
         states_at: dict[int, States] = {}
         for window in self._run("backward", reversed(self._starts), {}):
-            if window.start * bytes_per_token < spare_bytes:
-                kept.append({k: _mapped_copy(y) for k, y in self._needed_outputs(window).items()})
+            if window.start < kept_tokens:
+                outputs = self._needed_outputs(window)
+                kept.append({k: network.operations.kept(y) for k, y in outputs.items()})
             else:
-                states_at[window.start] = {k: s.copy() for k, s in window.initial_states.items()}
+                # Small copies on the host, which leave onnxruntime's arenas in one piece.
+                states = window.initial_states
+                states_at[window.start] = {k: on_host(s).copy() for k, s in states.items()}
         for start in self._starts:
             if kept:
                 yield kept.pop()
@@ -101,7 +137,7 @@ class LongText:
             layer, x = len(window.outputs), window.outputs[-1]
             if layer in states:
                 window.initial_states[layer] = states[layer]
-            y, state = self._network.run_recurrent_layer(
+            y, states[layer] = self._network.run_recurrent_layer(
                 direction,
                 layer,
                 x,
@@ -109,47 +145,47 @@ class LongText:
                 np.array([len(x)], np.int32),
                 states.get(layer),
             )
-            states[layer] = on_host(state)
-            window.outputs.append(on_host(y))
+            window.outputs.append(y)
 
         waiting = (_Window(start, [self._layer_0(start)], {}) for start in starts)
         running: list[_Window] = []
         # Each round admits one more window, and moves every running window up by one layer.
         while running := [*running, *islice(waiting, 1)]:
             if self._depth:
-                map_in_threads(run_next_layer, running, self._threads)
+                with self._network.limits.slot:
+                    map_in_threads(run_next_layer, running, self._threads)
             if len(running[0].outputs) > self._depth:
                 yield running.pop(0)
 
-    def _with_joint_layer(
-        self, stacked: Iterator[dict[int, Halves]]
-    ) -> Iterator[dict[int, Halves]]:
+    def _with_joint_layer(self, stacked: Iterator[Layers]) -> Iterator[Layers]:
         """The joint layer also reads a margin of each neighbouring window."""
-        margin, depth = self._network.joint_margin, self._depth
+        network, depth = self._network, self._depth
+        margin = network.joint_margin
         before, window = None, next(stacked)
         for start, after in zip(self._starts, chain(stacked, [None]), strict=True):
             first, stop = max(start - margin, 0), start + self._window_tokens
-            encoded = self._network.encode([self._tokens.spellings[first : stop + margin]])
-            states = {
-                direction: np.concatenate(
-                    ([before[depth][direction][-margin:]] if before else [])
-                    + [window[depth][direction]]
-                    + ([after[depth][direction][:margin]] if after else [])
-                )
-                for direction in DIRECTIONS
-            }
-            wanted = range(start - first, min(stop - first, len(encoded.rows)))
-            joint = self._network.run_joint_layer(encoded, states, wanted)
-            yield window | {depth + 1: {d: on_host(half) for d, half in joint.items()}}
+            with network.limits.slot:
+                encoded = network.encode([self._tokens.spellings[first : stop + margin]])
+                states = {
+                    direction: network.operations.concatenate(
+                        ([before[depth][direction][-margin:]] if before else [])
+                        + [window[depth][direction]]
+                        + ([after[depth][direction][:margin]] if after else [])
+                    )
+                    for direction in DIRECTIONS
+                }
+                wanted = range(start - first, min(stop - first, len(encoded.rows)))
+                joint = network.run_joint_layer(encoded, states, wanted)
+            yield window | {depth + 1: joint}
             before, window = window, after or {}
 
-    def _needed_outputs(self, window: _Window) -> dict[int, Floats]:
+    def _needed_outputs(self, window: _Window) -> dict[int, Value]:
         return {layer: window.outputs[layer] for layer in self._stack_layers}
 
-    def _layer_0(self, start: int) -> Floats:
-        return self._network.encode(
-            [self._tokens.spellings[start : start + self._window_tokens]]
-        ).layer_0()
+    def _layer_0(self, start: int) -> Value:
+        spellings = self._tokens.spellings[start : start + self._window_tokens]
+        with self._network.limits.slot:
+            return self._network.layer_0(self._network.encode([spellings]))
 
     def _crossed_spaces(self, direction: Direction, start: int, count: int) -> Floats:
         """(count, 1, 1). The backward stack crosses the space before the following token."""
@@ -160,13 +196,3 @@ class LongText:
         if first == 0:  # no space comes before the text
             crossed[0] = 0
         return crossed
-
-
-def _mapped_copy(array: Floats) -> Floats:
-    """A copy whose memory goes back to the system when it is freed.
-
-    onnxruntime and malloc would both hold on to it, on top of the result that replaces it.
-    """
-    copy = np.frombuffer(mmap.mmap(-1, array.nbytes), np.float32).reshape(array.shape)
-    copy[:] = array
-    return copy

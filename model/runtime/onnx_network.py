@@ -1,6 +1,7 @@
 """Runs the network on one batch of tokenised texts, and only the stages that are asked for."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from itertools import chain
 
@@ -20,32 +21,34 @@ from koelmo.model.folder import (
     layer_graph,
 )
 from koelmo.model.runtime.device import Device
-from koelmo.model.runtime.session import Session, Value, on_host
+from koelmo.model.runtime.device_array import Value, on_host
+from koelmo.model.runtime.device_memory import BatchLimits, DeviceMemoryError, free_device_bytes
+from koelmo.model.runtime.operations import (
+    GATHER_GRAPH,
+    DeviceOperations,
+    HostOperations,
+    Operations,
+)
+from koelmo.model.runtime.session import Session, shrinking_arenas
 from koelmo.model.runtime.threads import map_in_threads
-from koelmo.model.runtime.token_cache import TokenCache
+from koelmo.model.runtime.tiles import Tiles
+from koelmo.model.runtime.token_cache import PADDING_ROW, TokenCache, TokenTable
+from koelmo.model.runtime.token_encoder import TokenEncoder
 from koelmo.model.text.terms import term_rows
-from koelmo.model.text.tokenizer import UNKNOWN_ID, Tokens
+from koelmo.model.text.tokenizer import Tokens
 
-BATCH_TOKENS: dict[Device, int] = {"cpu": 1024, "cuda": 32_768}  # padding included
-_JOINT_STEPS = 256  # tokens per run of the joint layer, whose cost grows with the square of this
-_SPELLINGS_PER_ENCODER_RUN = 128
+BATCH_TOKENS: dict[Device, int] = {"cpu": 1024, "cuda": 32_768}  # at most, padding included
+_CACHED_TOKENS: dict[Device, int] = {"cpu": 32_768, "cuda": 65_536}
 _MIN_HIDDEN_FOR_INTRA_OP_THREADS = 1024
-_CACHED_TOKENS = 32_768
+_WARM_UP = "시작 start"
 
 
 @dataclass(frozen=True)
 class Encoded:
-    """The token encoder's output for a batch. Each distinct spelling is encoded once."""
+    """Where the token encoder's output for a batch is."""
 
-    spellings: list[str]
-    vectors: Floats  # (spellings + 1, width): the last row is zeros, for padding
-    # (spellings + 1, ...): each spelling's word vector, SIF weight and identity vector. They go to
-    # the joint layer by a skip connection, past the stacks.
-    skip: Floats
-    rows: Ids  # (time, batch): each token's row in `vectors` and `skip`, or -1 for padding
-
-    def layer_0(self) -> Floats:
-        return self.vectors[self.rows]
+    table: TokenTable
+    rows: Ids  # (time, batch): each token's row in the table, or `PADDING_ROW`
 
 
 class OnnxNetwork:
@@ -55,11 +58,10 @@ class OnnxNetwork:
         self.manifest = folder.manifest
         self.config = config = folder.manifest.network
         self.device, self.threads = device, threads
-        self.batch_tokens = BATCH_TOKENS[device]
         self.tokenizer = folder.tokenizer()
         # With small matrices, one batch per thread is faster than several threads per batch.
         intra_op_threads = threads if config.hidden >= _MIN_HIDDEN_FOR_INTRA_OP_THREADS else 1
-        self.parallel_batches = threads // intra_op_threads
+        self.limits = BatchLimits(BATCH_TOKENS[device], threads // intra_op_threads)
         weights = folder.read(WEIGHTS)
         arrays = safetensors.numpy.load(weights)
         if not all(np.isfinite(array).all() for array in arrays.values()):
@@ -70,7 +72,7 @@ class OnnxNetwork:
         def session(name: str) -> Session:
             return Session(folder.read(name), weights, device, intra_op_threads)
 
-        self._encoder = session(ENCODER_GRAPH)
+        self._encoder = TokenEncoder(session(ENCODER_GRAPH), self.tokenizer)
         self.joint_margin = 0  # how many tokens of context the joint layer needs on each side
         if isinstance(config, NetworkConfig):
             # The term `reach` tokens to the left can be a bigram, which begins one token earlier.
@@ -84,38 +86,35 @@ class OnnxNetwork:
             ]
             for direction in DIRECTIONS
         }
-        # Pooling on a GPU saves copying every token's vector back. On the CPU, numpy pools instead.
-        self.pools_on_device = Session.uses_io_binding(device)
-        if self.pools_on_device:
-            self._pooling = session(POOLING_GRAPH)
-        self._cache = TokenCache(self._run_encoder(["."]).shape[1], _CACHED_TOKENS)
+        self.operations: Operations = HostOperations()
+        if Session.uses_io_binding(device):
+            gather = Session(GATHER_GRAPH.read_bytes(), weights, device, 1)
+            self.operations = DeviceOperations(gather, session(POOLING_GRAPH))
+        self._cache = TokenCache(self._encoder, self.operations, _CACHED_TOKENS[device])
 
-        warm_up = self.run([self.tokenizer.split("시작 start")], [config.top_layer], DIRECTIONS)
-        if not all(np.isfinite(half).all() for half in warm_up[0].values()):
+        if not all(np.isfinite(half).all() for half in self._warm_up().values()):
             raise ModelError(f"{folder.path} gives NaN: its weights are damaged")
+        if device == "cuda":  # only now has CUDA taken the memory that it needs for itself
+            self.limits = BatchLimits.fitted(BATCH_TOKENS[device], config, free_device_bytes())
 
     def run(
         self,
         texts: Sequence[Tokens],
         layers: Sequence[int],
         directions: Sequence[Direction],
-        pooling: Pooling | None = None,
+        poolings: Sequence[Pooling] = (),
         threads: int = 1,
     ) -> list[Halves]:
         """Each layer's halves, (time, batch, width). Values past a text's end mean nothing.
 
-        No text may be empty. A text longer than `batch_tokens` should go through `LongText`.
+        No text may be empty. A text longer than `limits.tokens` should go through `LongText`.
 
-        With `pooling`, which needs `pools_on_device`, each text comes back as a single step.
+        With `poolings`, the halves are (poolings, batch, width).
         With two `threads`, the directions run side by side.
         """
-        encoded = self.encode([text.spellings for text in texts])
-        tokens, real = encoded.layer_0(), encoded.rows >= 0
-        lengths = real.sum(0, dtype=np.int32)
-        crossed_spaces = _crossed_spaces(texts, real)
-
         depth = min(max(layers), self.config.depth)
         has_joint = max(layers) > depth
+        needed = DIRECTIONS if has_joint else directions
 
         def run_stack(direction: Direction) -> list[Value]:
             stack = [tokens]
@@ -126,30 +125,36 @@ class OnnxNetwork:
                 stack.append(y)
             return stack
 
-        needed = DIRECTIONS if has_joint else directions
-        stacks = map_in_threads(run_stack, needed, threads if depth else 1)
-        states = dict(zip(needed, stacks, strict=True))
-        if has_joint:
-            tops = {direction: stack[-1] for direction, stack in states.items()}
-            for direction, half in self.run_joint_layer(encoded, tops, range(len(real))).items():
-                states[direction].append(half)
-
         def fetched(direction: Direction, y: Value) -> Floats:
-            return on_host(self._pool(y, direction, pooling, real) if pooling else y)
+            return self.pool(y, direction, poolings, real) if poolings else on_host(y)
 
-        return [{d: fetched(d, states[d][layer]) for d in directions} for layer in layers]
+        with self.limits.slot:
+            encoded = self.encode([text.spellings for text in texts])
+            tokens, real = self.layer_0(encoded), encoded.rows != PADDING_ROW
+            lengths = real.sum(0, dtype=np.int32)
+            crossed_spaces = _crossed_spaces(texts, real)
+            stacks = map_in_threads(run_stack, needed, threads if depth else 1)
+            states = dict(zip(needed, stacks, strict=True))
+            if has_joint:
+                tops = {direction: stack[-1] for direction, stack in states.items()}
+                joint = self.run_joint_layer(encoded, tops, range(len(real)))
+                for direction, half in joint.items():
+                    states[direction].append(half)
+            return [{d: fetched(d, states[d][layer]) for d in directions} for layer in layers]
 
     def encode(self, texts: Sequence[Sequence[str]]) -> Encoded:
         """`texts` holds each text's spellings."""
         lengths = np.array(list(map(len, texts)))
         real = np.arange(lengths.max())[:, None] < lengths
-        spellings = list(chain.from_iterable(texts))
-        row_of = {spelling: row for row, spelling in enumerate(dict.fromkeys(spellings))}
-        rows = np.full(real.shape, -1)
-        rows.T[real.T] = list(map(row_of.__getitem__, spellings))  # transposed: text after text
-        distinct, width = list(row_of), self.config.width
-        outputs = self._cache.vectors(distinct, self._run_encoder)
-        return Encoded(distinct, outputs[:, :width], outputs[:, width:], rows)
+        rows = np.full(real.shape, PADDING_ROW, np.int64)
+        # Transposed, the mask fills text after text.
+        table, rows.T[real.T] = self._cache.look_up(
+            list(chain.from_iterable(texts)), self.limits.tokens
+        )
+        return Encoded(table, rows)
+
+    def layer_0(self, encoded: Encoded) -> Value:
+        return self.operations.gather(encoded.table.outputs["token"], encoded.rows)
 
     def run_recurrent_layer(
         self,
@@ -158,7 +163,7 @@ class OnnxNetwork:
         x: Value,
         crossed_space: Floats,
         lengths: NDArray[np.int32],
-        state: Floats | None = None,
+        state: Value | None = None,
     ) -> list[Value]:
         """Returns the layer's output and its final state. With no `state`, the texts start here.
 
@@ -167,7 +172,7 @@ class OnnxNetwork:
         session = self._stacks[direction][layer - 1]
         if state is None:
             count, _, dim = session.input_shapes["state"]
-            state = np.zeros((count, len(lengths), dim), np.float32)
+            state = self.operations.constant_zeros(count, len(lengths), dim)
         return session.run(x=x, crossed_space=crossed_space, lengths=lengths, state=state)
 
     def run_joint_layer(
@@ -175,53 +180,58 @@ class OnnxNetwork:
     ) -> dict[Direction, Value]:
         """From the stacks' top states, the joint layer's halves for the `wanted` time steps."""
         assert isinstance(self.config, NetworkConfig)
-        rows, reach = encoded.rows, self.config.reach
-        piece_ids = np.array([*map(self.tokenizer.piece_id, encoded.spellings), UNKNOWN_ID])
-        inputs = {
-            "forward": states["forward"],
-            "backward": states["backward"],
-            "skip": encoded.skip[rows],
-            "mask": (rows >= 0)[..., None].astype(np.float32),
-            "terms": term_rows(self._term_keys, piece_ids[rows], self.config.pieces),
-        }
-        wants_every_step, fits_one_run = len(wanted) == len(rows), len(rows) <= _JOINT_STEPS
-        if wants_every_step and fits_one_run:
-            return dict(zip(DIRECTIONS, self._joint.run(**inputs), strict=True))
+        table, rows = encoded.table, encoded.rows
+        # Bigrams are looked up before tiling, so the graph reads only `reach` steps to each side.
+        terms = term_rows(self._term_keys, table.piece_ids[rows], self.config.pieces)
 
-        # The bigrams are already looked up, so the graph reads only `reach` steps to each side, and
-        # parts that overlap by that much give exact results.
-        inputs = {name: on_host(value) for name, value in inputs.items()}
-        halves = {direction: np.empty_like(inputs[direction]) for direction in DIRECTIONS}
-        for start in wanted[::_JOINT_STEPS]:
-            first, stop = max(start - reach, 0), start + _JOINT_STEPS
-            part = self._joint.run(**{name: x[first : stop + reach] for name, x in inputs.items()})
-            for half, result in zip(halves.values(), part, strict=True):
-                half[start:stop] = on_host(result)[start - first : stop - first]
-        return {direction: half[wanted.start : wanted.stop] for direction, half in halves.items()}
+        def run(states: dict[Direction, Value], rows: Ids, terms: Ids) -> dict[Direction, Value]:
+            halves = self._joint.run(
+                forward=states["forward"],
+                backward=states["backward"],
+                skip=self.operations.gather(table.outputs["skip"], rows),
+                mask=(rows != PADDING_ROW)[..., None].astype(np.float32),
+                terms=terms,
+            )
+            return dict(zip(DIRECTIONS, halves, strict=True))
 
-    def _pool(
-        self, y: Value, direction: Direction, pooling: Pooling, real: NDArray[np.bool_]
-    ) -> Value:
-        if pooling == "last":
-            # The mean of one step: the last that the stack read, which going backward is step 0.
-            lengths = real.sum(0)
-            last_read = lengths - 1 if direction == "forward" else np.zeros_like(lengths)
-            real = np.arange(len(real))[:, None] == last_read
-        mean, largest = self._pooling.run(
-            y=y, shares=(real / real.sum(0)).astype(np.float32)[..., None]
+        tiles = Tiles(len(rows), rows.shape[1], self.config.reach)
+        if tiles.count == 1 and len(wanted) == len(rows):
+            return run(states, rows, terms)
+        cells, results = tiles.sources(), tiles.results(wanted)
+        tiled = run(
+            {d: self._at(state, np.maximum(cells, 0)) for d, state in states.items()},
+            np.append(rows, PADDING_ROW)[cells],  # cell -1 is padding
+            np.append(terms, 0)[cells],
         )
-        return largest if pooling == "max" else mean
+        return {direction: self._at(half, results) for direction, half in tiled.items()}
 
-    def _run_encoder(self, spellings: Sequence[str]) -> Floats:
-        """One row per spelling: its layer 0 vector, then its `skip` values."""
-        by_length = sorted(range(len(spellings)), key=lambda row: len(spellings[row]))
-        parts = []
-        for start in range(0, len(spellings), _SPELLINGS_PER_ENCODER_RUN):
-            part = [spellings[row] for row in by_length[start : start + _SPELLINGS_PER_ENCODER_RUN]]
-            piece_ids = np.array([self.tokenizer.piece_id(s) for s in part], np.int64)
-            outputs = self._encoder.run(symbols=self.tokenizer.spell(part), piece_ids=piece_ids)
-            parts.append(np.concatenate([on_host(output) for output in outputs], axis=1))
-        return np.concatenate(parts)[np.argsort(by_length)]
+    def pool(
+        self, y: Value, direction: Direction, poolings: Sequence[Pooling], real: NDArray[np.bool_]
+    ) -> Floats:
+        """(poolings, batch, width), over the steps at which the (time, batch) `real` is true."""
+        reductions: set[str] = {*poolings} - {"last"}
+        pooled = self.operations.pooled(y, real, reductions) if reductions else {}
+        if "last" in poolings:
+            batch = real.shape[1]
+            last_read = real.sum(0) - 1 if direction == "forward" else 0
+            pooled["last"] = self._at(y, last_read * batch + np.arange(batch))
+        return np.array([on_host(pooled[pooling]) for pooling in poolings])
+
+    def release_memory(self) -> None:
+        """Gives back the device memory that no batch is using, by a tiny run of every graph."""
+        with shrinking_arenas():
+            with suppress(DeviceMemoryError):
+                list(self._encoder.runs(["."], self.limits.tokens))
+            with suppress(DeviceMemoryError):
+                self._warm_up()
+
+    def _warm_up(self) -> Halves:
+        text = self.tokenizer.split(_WARM_UP)
+        return self.run([text], [self.config.top_layer], DIRECTIONS, ["mean"])[0]
+
+    def _at(self, y: Value, cells: Ids) -> Value:
+        """The vectors of (time, batch, width) at those cells of the flattened (time, batch)."""
+        return self.operations.gather(y.reshape(-1, y.shape[-1]), cells)
 
 
 def _crossed_spaces(texts: Sequence[Tokens], real: NDArray[np.bool_]) -> dict[Direction, Floats]:

@@ -1,23 +1,26 @@
-"""One of a model's ONNX graphs, ready to run."""
+"""One ONNX graph, ready to run."""
 
-from typing import Any
+from collections.abc import Iterator
+from contextlib import contextmanager
+from contextvars import ContextVar
 
 import numpy as np
 import onnxruntime
-from numpy.typing import NDArray
 
 from koelmo.model.errors import DeviceError
 from koelmo.model.folder import WEIGHTS
 from koelmo.model.runtime.cancellation import raise_if_cancelled
 from koelmo.model.runtime.device import CUDA_PROVIDER, Device
-
-Floats = NDArray[np.float32]
-Value = Any  # a numpy array, or an OrtValue that stays on the device from stage to stage
+from koelmo.model.runtime.device_array import DeviceArray, Value
+from koelmo.model.runtime.device_memory import reporting_out_of_memory
 
 # TF32 is on by default, and would let a text's vectors move by more than 1e-4 with its batch.
 _CUDA_OPTIONS = {"use_tf32": "0"}
 # This fused CPU kernel is seven times slower than the Add and LayerNormalization it replaces.
 _DISABLED_FUSIONS = ["SkipLayerNormFusion"]
+_ARENAS: dict[Device, str] = {"cpu": "cpu:0", "cuda": "gpu:0"}
+
+_shrinks_arenas = ContextVar("shrinks_arenas", default=False)
 
 
 class Session:
@@ -37,7 +40,8 @@ class Session:
         if device == "cuda" and CUDA_PROVIDER not in self._session.get_providers():
             raise DeviceError("its libraries did not load. The gpu extra installs them.")
         self.input_shapes = {given.name: given.shape for given in self._session.get_inputs()}
-        self._outputs = [output.name for output in self._session.get_outputs()]
+        self.output_shapes = {output.name: output.shape for output in self._session.get_outputs()}
+        self._outputs = list(self.output_shapes)
         self._device = device
         self._uses_io_binding = self.uses_io_binding(device)
 
@@ -53,21 +57,39 @@ class Session:
         if not self._uses_io_binding:
             return list(self._session.run(self._outputs, inputs))
         binding = self._session.io_binding()
-        inputs = {name: _bindable(value) for name, value in inputs.items()}
-        for name, value in inputs.items():
-            binding.bind_ortvalue_input(name, value)
         for name in self._outputs:
             binding.bind_output(name, self._device)
-        self._session.run_with_iobinding(binding)
-        return list(binding.get_outputs())
+        self._run_bound(binding, inputs)
+        return [DeviceArray(output, tuple(output.shape())) for output in binding.get_outputs()]
+
+    def run_into(self, output: DeviceArray, **inputs: Value) -> None:
+        """Writes the graph's one output into an array that is already on the device."""
+        binding, [name] = self._session.io_binding(), self._outputs
+        binding.bind_output(name, self._device, 0, np.float32, output.shape, output.address)
+        self._run_bound(binding, inputs)
+
+    def _run_bound(self, binding: onnxruntime.IOBinding, inputs: dict[str, Value]) -> None:
+        options = onnxruntime.RunOptions()
+        if _shrinks_arenas.get():
+            arena = _ARENAS[self._device]
+            options.add_run_config_entry("memory.enable_memory_arena_shrinkage", arena)
+        with reporting_out_of_memory():
+            for name, x in inputs.items():
+                if isinstance(x, DeviceArray):
+                    binding.bind_input(name, self._device, 0, np.float32, x.shape, x.address)
+                else:
+                    binding.bind_cpu_input(name, np.ascontiguousarray(x))
+            # Binding has begun the uploads on the default stream, which the graph's does not await.
+            binding.synchronize_inputs()
+            self._session.run_with_iobinding(binding, options)
+            binding.clear_binding_inputs()  # the outputs keep the binding alive
 
 
-def on_host(value: Value) -> Floats:
-    array: Floats = value if isinstance(value, np.ndarray) else value.numpy()
-    return array
-
-
-def _bindable(value: Value) -> Value:
-    if isinstance(value, np.ndarray):
-        return onnxruntime.OrtValue.ortvalue_from_numpy(np.ascontiguousarray(value))
-    return value
+@contextmanager
+def shrinking_arenas() -> Iterator[None]:
+    """Each session keeps the device memory that it once used. A run in this block gives it back."""
+    token = _shrinks_arenas.set(True)
+    try:
+        yield
+    finally:
+        _shrinks_arenas.reset(token)

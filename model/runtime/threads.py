@@ -1,7 +1,8 @@
 """The cores that this process may use, and spreading work over them."""
 
 import os
-from collections.abc import Callable, Sequence
+import threading
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import ThreadPoolExecutor
 from contextvars import copy_context
 from functools import cache
@@ -27,6 +28,31 @@ def map_in_threads(work: Callable[[T], R], items: Sequence[T], threads: int) -> 
     with ThreadPoolExecutor(threads, "koelmo") as pool:
         contexts = (copy_context() for _ in items)
         return list(pool.map(lambda context, item: context.run(work, item), contexts, items))
+
+
+def drain_in_threads(work: Callable[[T], None], items: Iterator[T], threads: int) -> None:
+    """Each thread takes the next item when it is free. No item is taken after a failure."""
+    lock, stopped = threading.Lock(), threading.Event()
+
+    def take_turns(_: int) -> None:
+        try:
+            while not stopped.is_set():
+                with lock:
+                    item = next(items, None)
+                if item is None:
+                    return
+                work(item)
+        finally:
+            stopped.set()
+
+    if threads <= 2:
+        map_in_threads(take_turns, range(threads), threads)
+        return
+    with ThreadPoolExecutor(threads - 1, "koelmo") as pool:
+        helpers = [pool.submit(copy_context().run, take_turns, n) for n in range(1, threads)]
+        take_turns(0)  # the caller works too, so that Ctrl-C stops the others
+    for helper in helpers:
+        helper.result()
 
 
 def _map_pair(work: Callable[[T], R], first: T, second: T) -> list[R]:

@@ -1,14 +1,26 @@
-"""A bounded, thread-safe store of token vectors. They have no context, so they never go stale."""
+"""A bounded, thread-safe table of token vectors. They have no context, so they never go stale.
+
+The table is on the device that runs the network, and a batch gathers straight from it. Its rows are
+written once, so reading takes no lock. A full table is replaced by an empty one, and lives on for
+the batches that still read it. Common tokens are back within a batch or two.
+"""
 
 import os
 import threading
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
+from dataclasses import dataclass, field
 
 import numpy as np
 
-from koelmo.model.arrays import Floats
+from koelmo.model.arrays import Ids
+from koelmo.model.runtime.device_array import Value
+from koelmo.model.runtime.operations import Operations
+from koelmo.model.runtime.token_encoder import TokenEncoder
+from koelmo.model.text.tokenizer import UNKNOWN_ID
 
-# Held during a fork, so that a child process never inherits a locked or half-written cache.
+PADDING_ROW = 0  # all zeros
+
+# Held during a fork, so that a child process never inherits it locked.
 _lock = threading.Lock()
 if hasattr(os, "register_at_fork"):
     os.register_at_fork(
@@ -16,30 +28,44 @@ if hasattr(os, "register_at_fork"):
     )
 
 
+@dataclass
+class TokenTable:
+    outputs: dict[str, Value]  # each of the encoder's outputs, as (rows, its width)
+    piece_ids: Ids  # (rows,), on the host
+    row_of: dict[str, int] = field(default_factory=dict)  # only rows that are fully written
+    reserved: int = PADDING_ROW + 1
+
+
 class TokenCache:
-    def __init__(self, dim: int, capacity: int) -> None:
-        self._vectors = np.empty((capacity, dim), np.float32)
-        self._slots: dict[str, int] = {}
+    def __init__(self, encoder: TokenEncoder, operations: Operations, capacity: int) -> None:
+        self._encoder, self._operations, self._capacity = encoder, operations, capacity
+        self._table = self._empty_table(capacity)
 
-    def vectors(
-        self, spellings: Sequence[str], encode: Callable[[Sequence[str]], Floats]
-    ) -> Floats:
-        """Returns one row per distinct spelling, and a last row of zeros for padding."""
-        with _lock:
-            slots = [self._slots.get(spelling, -1) for spelling in spellings]
-            vectors = self._vectors[[*slots, -1]]
-        vectors[-1] = 0
-        missing = [row for row, slot in enumerate(slots) if slot < 0]
-        if missing:
-            new = [spellings[row] for row in missing]
-            vectors[missing] = encoded = encode(new)
-            self._store(new, encoded)
-        return vectors
+    def look_up(self, spellings: Sequence[str], budget: int) -> tuple[TokenTable, list[int]]:
+        """A table, and each spelling's row in it. `budget` bounds the size of an encoder run."""
+        table, distinct = self._table, dict.fromkeys(spellings)
+        if missing := [spelling for spelling in distinct if spelling not in table.row_of]:
+            with _lock:
+                start = table.reserved
+                table.reserved += len(missing)
+            if start + len(missing) > len(table.piece_ids):
+                missing, start = list(distinct), PADDING_ROW + 1
+                table = self._empty_table(max(self._capacity, len(missing)))
+                table.reserved += len(missing)
+                self._table = table
+            self._write(table, start, missing, budget)
+        return table, list(map(table.row_of.__getitem__, spellings))
 
-    def _store(self, spellings: Sequence[str], vectors: Floats) -> None:
-        with _lock:
-            for spelling, vector in zip(spellings, vectors, strict=True):
-                # Emptying a full cache is cheap: common tokens are back within a batch or two.
-                if len(self._slots) == len(self._vectors):
-                    self._slots.clear()
-                self._vectors[self._slots.setdefault(spelling, len(self._slots))] = vector
+    def _write(self, table: TokenTable, start: int, spellings: list[str], budget: int) -> None:
+        for part, piece_ids, outputs in self._encoder.runs(spellings, budget):
+            rows = slice(start, start + len(part))
+            for name, output in outputs.items():
+                self._operations.copy(output, table.outputs[name][rows])
+            table.piece_ids[rows] = piece_ids
+            table.row_of.update(zip(part, range(rows.start, rows.stop), strict=True))
+            start = rows.stop
+
+    def _empty_table(self, capacity: int) -> TokenTable:
+        rows, zeros = capacity + 1, self._operations.zeros
+        outputs = {name: zeros(rows, width) for name, width in self._encoder.widths.items()}
+        return TokenTable(outputs, np.full(rows, UNKNOWN_ID, np.int64))

@@ -9,6 +9,7 @@ from koelmo.model import Embedder
 from koelmo.model.embedder import embed_poolings
 from koelmo.model.options import Options
 from koelmo.model.runtime import long_text, onnx_network
+from koelmo.model.runtime.device_memory import BatchLimits
 from tests.model.helpers import close
 from tests.networks import torch_layers
 from tests.samples import sentences
@@ -29,7 +30,7 @@ def test_a_text_longer_than_a_batch_agrees_with_torch(embedder, tiny):
 def whole_and_windowed(request, tiny, imported):
     folder = {"tiny": tiny, "imported": imported}[request.param]
     whole, windowed = (Embedder.load(folder, "cpu", threads=2) for _ in range(2))
-    windowed._network.batch_tokens = 7  # or the joint layer's margin, where that is more
+    windowed._network.limits = BatchLimits(7, 2)  # or the joint layer's margin, where that is more
     return whole, windowed
 
 
