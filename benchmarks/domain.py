@@ -1,9 +1,7 @@
-"""`koelmo train --from` on one domain: its gain there, and its cost elsewhere."""
+"""`koelmo train --from` on one field, with and without new words: its gain there, and its cost."""
 
 import subprocess
-from pathlib import Path
-
-import numpy as np
+from itertools import islice
 
 from benchmarks.common import (
     KOELMO,
@@ -15,53 +13,37 @@ from benchmarks.common import (
     unseen_sentences,
 )
 from koelmo.downstream.evaluation.homonyms import Homonyms
-from koelmo.downstream.labelled_texts import read_labelled
 from koelmo.formats.text import read_lines
 from koelmo.model import Embedder
 from koelmo.model.folder import ModelFolder
-from koelmo.model.inspection.language_model import LanguageModel
-from koelmo.training.data.corpus import Corpus
+from koelmo.model.inspection.bits_per_character import bits_and_characters
+
+TEST_LINES = 300
+RUNS = {"Adapted, with `--new-words 0`": ["--new-words", "0"], "Adapted": []}
 
 
 def main() -> None:
     flags = parser(__doc__)
-    flags.add_argument("prepared", type=Path, help="the --out folder of the model's own run")
+    flags.add_argument("--field", default="court.txt.xz", help="a file of the corpus folder")
+    flags.add_argument("--lines", type=int, default=6000, help="how many of its lines to train on")
     given = flags.parse_args()
-    base, out = ModelFolder(given.model), SCRATCH / "petitions"
-    source = given.data / "corpus/petitions.txt.xz"
+    lines = filter(str.strip, read_lines(given.data / "corpus" / given.field))
+    (text := SCRATCH / "field.txt").write_text("\n".join(islice(lines, given.lines)), "utf-8")
+    tests = [list(islice(lines, TEST_LINES)), unseen_sentences(given.data)[:TEST_LINES]]
 
-    # The petitions that the first run held out are the only ones that neither model has read.
-    corpus = Corpus(given.prepared / "run/corpus", base.tokenizer())
-    held_out = {
-        "".join(
-            " " * (code & 1) + corpus.spellings[code >> 1] for code in corpus.held_out[n].tolist()
-        ).strip()
-        for n in range(len(corpus.held_out))
-    }
-    lines = list(filter(str.strip, read_lines(source)))
-    (text := SCRATCH / "petitions.txt").write_text(
-        "\n".join(line for line in lines if line not in held_out), "utf-8"
-    )
-    subprocess.run(
-        [*KOELMO, "train", text, "--from", base.path, "--out", out, "--resume"], check=True
-    )
+    models = {"Before": ModelFolder(given.model)}
+    for number, (name, more) in enumerate(RUNS.items()):
+        command = ["train", text, "--from", models["Before"].path, "--overwrite", *more]
+        subprocess.run([*KOELMO, *command, "--out", out := SCRATCH / f"field-{number}"], check=True)
+        models[name] = ModelFolder(out)
 
-    tests = [
-        [line for line in lines if line in held_out],
-        read_labelled(given.data / "eval/nsmc/test.tsv")[0][:500],
-        unseen_sentences(given.data)[:500],
-    ]
     homonyms, rows = Homonyms.read(homonym_file(given.data)), []
-    for name, folder in (("Before", base), ("After one epoch of petitions", ModelFolder(out))):
+    for name, folder in models.items():
         embedder = Embedder.load(folder.path)
-        surprisal = LanguageModel(folder, embedder).surprisal
-        perplexities = [
-            float(np.exp(np.hstack(list(map(surprisal, texts))).mean())) for texts in tests
-        ]
-        rows.append([name, *perplexities, homonym_score(homonyms, embedder)])
-    print_markdown(
-        ["Model", "Perplexity: petitions", "Film reviews", "Dictionary sentences", "Homonyms"], rows
-    )
+        totals = (bits_and_characters(folder, embedder, texts).sum(0) for texts in tests)
+        rates = (f"{bits / characters:.2f}" for bits, characters in totals)
+        rows.append([name, *rates, homonym_score(homonyms, embedder)])
+    print_markdown(["Model", "Bits: the field", "Dictionary sentences", "Homonyms"], rows)
 
 
 if __name__ == "__main__":

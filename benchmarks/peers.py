@@ -9,12 +9,19 @@ from onnxruntime.quantization import quantize_dynamic
 from onnxruntime.transformers.optimizer import optimize_model
 from transformers import AutoModel, AutoTokenizer
 
-from benchmarks.common import MINI_LM, SCRATCH
+from benchmarks.common import MINI_LM, SCRATCH, seconds
 from koelmo.model.folder import ModelFolder
 from koelmo.model.network.inputs import Inputs
 from koelmo.model.network.weights import load_network
 
 Engine = Callable[[Sequence[str], int], object]  # texts, and how many go in a batch
+Embed = Callable[[list[str]], object]
+
+
+def at_best_batch_size(engine: Engine, sample: list[str], sizes: Sequence[int]) -> Embed:
+    engine(sample[:8], 8)
+    size = min(sizes, key=lambda size: seconds(engine, sample, size))
+    return lambda texts: engine(texts, size)
 
 
 def _transformer(name: str, forward: Callable[[torch.Tensor, torch.Tensor], object]) -> Engine:
@@ -31,8 +38,8 @@ def _transformer(name: str, forward: Callable[[torch.Tensor, torch.Tensor], obje
     return embed
 
 
-def in_torch(name: str, device: str) -> Engine:
-    model = AutoModel.from_pretrained(name, add_pooling_layer=False).eval().to(device)
+def in_torch(name: str, device: str, dtype: torch.dtype = torch.float32) -> Engine:
+    model = AutoModel.from_pretrained(name, add_pooling_layer=False).eval().to(device, dtype)
     return _transformer(name, lambda ids, mask: model(ids.to(device), mask.to(device))[0].cpu())
 
 

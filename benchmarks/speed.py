@@ -41,14 +41,6 @@ OURS, OURS_INT8, XLM, MINI = (
     "MiniLM-L12, int8, onnxruntime",
 )
 
-Embed = Callable[[list[str]], object]
-
-
-def tuned(engine: peers.Engine, sample: list[str]) -> Embed:
-    engine(sample[:8], 8)
-    size = min(BATCH_SIZES, key=lambda size: seconds(engine, sample, size))
-    return lambda texts: engine(texts, size)
-
 
 def useful_flops(config: NetworkConfig, embedder: Embedder, texts: list[str]) -> int:
     """Counts matrix products only, without padding, and the encoder once per distinct token."""
@@ -113,7 +105,7 @@ def main() -> None:
     torch.set_num_threads(embedder.threads)
 
     # Each round loads koelmo afresh, so that its caches are cold.
-    starts: dict[str, Callable[[], Embed]] = {
+    starts: dict[str, Callable[[], peers.Embed]] = {
         OURS: lambda: Embedder.load(given.model, given.device).embed,
         OURS_INT8: lambda: Embedder.load(given.model, precision="int8").embed,
     }
@@ -122,7 +114,9 @@ def main() -> None:
         MINI: peers.mini_lm_int8(embedder.threads),
         XLM: peers.in_torch(XLM_R, given.device),
     }.items():
-        starts[name] = partial(lambda embed: embed, tuned(engine, sample))
+        starts[name] = partial(
+            lambda embed: embed, peers.at_best_batch_size(engine, sample, BATCH_SIZES)
+        )
 
     rates, waits = ({name: [] for name in starts} for _ in range(2))
     shares, flops = [], useful_flops(folder.manifest.network, embedder, texts)

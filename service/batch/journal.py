@@ -17,6 +17,11 @@ from koelmo.service.batch.request import JobError
 _JOURNAL = "journal.json"
 _LOCK = "lock"
 
+_USE_A_COPY = (
+    ". Two models' vectors cannot be mixed, so pass --model with a copy of the one that began it "
+    "(docs/batch.md says how to get an earlier bundled model)"
+)
+
 
 class Journal(BaseModel):
     format_version: int = FORMAT_VERSION
@@ -55,7 +60,8 @@ def check_same_job(recorded: dict[str, Any], current: dict[str, Any], output: Pa
     if old.keys() != new.keys():
         raise cannot_resume(output, "it was begun by another command")
     if changed := [name for name, value in new.items() if old[name] != value]:
-        raise cannot_resume(output, f"the {' and the '.join(changed)} changed since it was begun")
+        reason = f"the {' and the '.join(changed)} changed since it was begun"
+        raise cannot_resume(output, reason + _USE_A_COPY * (changed == ["model"]))
 
 
 def cannot_resume(output: Path, reason: str) -> JobError:

@@ -12,6 +12,7 @@ import traceback
 from starlette.requests import ClientDisconnect
 from starlette.types import ASGIApp, Message, Receive, Scope, Send
 
+from koelmo.model.runtime.device_memory import DeviceMemoryError
 from koelmo.service.http.errors import RequestError
 from koelmo.service.http.helper_threads import in_helper_thread
 from koelmo.service.http.limits.admission import Admission, Ticket
@@ -116,6 +117,8 @@ def _as_refusal(error: BaseException) -> RequestError:
         return error
     if isinstance(error, asyncio.CancelledError):  # uvicorn's grace period has ended
         return RequestError("Unhealthy", "the server is shutting down")
+    if isinstance(error, DeviceMemoryError):  # even with the smallest batches
+        return RequestError("Overloaded", "the GPU is out of memory. Try again later.")
     # An exception's message may quote a user's text, so only its type and place are logged.
     frames = "".join(traceback.format_tb(error.__traceback__))
     logger.error("A request failed with %s\n%s", type(error).__name__, frames)

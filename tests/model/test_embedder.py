@@ -33,7 +33,7 @@ def test_words_spans_and_own_tokens_are_means_of_pieces(embedder):
 def test_own_tokens_get_exactly_one_vector_each(embedder, tokens):
     [e] = embedder.embed_tokens([tokens], normalize=True)
     assert e.tokens == tokens
-    close(np.linalg.norm(e.vectors, axis=1), [bool(token.strip()) for token in tokens])
+    close(np.linalg.norm(e.vectors, axis=1), [bool(token.strip(" \u200b")) for token in tokens])
 
 
 def test_threads_can_share_one_embedder(embedder):
