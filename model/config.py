@@ -24,10 +24,6 @@ class JointConfig(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    other_side_weight: NonNegativeFloat  # the opposite direction's weight in each half
-    attention_weight: NonNegativeFloat
-    attention_sharpness: NonNegativeFloat  # multiplies a cosine before the exponential
-    same_word_cosine: float  # a word at least this similar is a repeat, and gets no attention
     cca_weight: NonNegativeFloat
     cca_decay_per_token: float = Field(gt=0, le=1)
     cca_quantisation_step: PositiveFloat  # between 4-bit levels, in standard deviations
@@ -36,13 +32,23 @@ class JointConfig(BaseModel):
     norm_smoothing: PositiveFloat  # added to a squared length before dividing by its root
 
 
+class BlendedJointConfig(JointConfig):
+    """The first release's joint layer, which blends its parts by more constants."""
+
+    other_side_weight: NonNegativeFloat  # the opposite direction's weight in each half
+    attention_weight: NonNegativeFloat
+    attention_sharpness: NonNegativeFloat  # multiplies a cosine before the exponential
+    same_word_cosine: float  # a word at least this similar is a repeat, and gets no attention
+
+
 # Format version 1 did not record these settings, and all its models used these values. They are a
 # record of the past: never change them. New models take theirs from `koelmo.training.recipe`.
 VERSION_1_SETTINGS: dict[str, Any] = {
     "layer_norm_epsilon": 1e-5,
     "int8_weight_limit": 63,
     "int8_input_bound": None,
-    "joint": JointConfig(
+    "prototypes": 0,
+    "joint": BlendedJointConfig(
         other_side_weight=0.7,
         attention_weight=0.5,
         attention_sharpness=8.0,
@@ -76,13 +82,14 @@ class NetworkConfig(BaseModel):
     reach: PositiveInt = 32  # how many tokens the joint layer sees on each side
     frequent_pieces: PositiveInt = 4096  # how many pieces have a learnt output vector
     terms: PositiveInt  # rows of the CCA table
+    prototypes: NonNegativeInt = 0  # senses that the joint layer has a vector for
 
     # Settings. The weights do not show them, so they are hashed into the model's id themselves.
     layer_norm_epsilon: PositiveFloat
     int8_weight_limit: int = Field(ge=1, le=127)  # the largest quantised LSTM weight
     # int8 clips an LSTM's input to ± this. With None, the range follows the batch.
     int8_input_bound: PositiveFloat | None = None
-    joint: JointConfig
+    joint: BlendedJointConfig | JointConfig
 
     def settings_unlike_version_1(self) -> dict[str, Any]:
         changed = {name for name, old in VERSION_1_SETTINGS.items() if getattr(self, name) != old}

@@ -24,7 +24,7 @@ class Recipe(BaseModel):
     cell: Cell = "lstm"
     depth: PositiveInt = 2
     width: int = Field(256, ge=8, multiple_of=4)
-    hidden: PositiveInt = 256
+    hidden: PositiveInt = 192
     filters: PositiveInt = 256
     highways: PositiveInt = 2
 
@@ -33,10 +33,6 @@ class Recipe(BaseModel):
     int8_weight_limit: int = 63  # seven bits: with eight, sums saturate on processors without VNNI
     int8_input_bound: PositiveFloat | None = 4.5  # the inputs have a standard deviation near 1
     joint: JointConfig = JointConfig(
-        other_side_weight=0.7,
-        attention_weight=0.5,
-        attention_sharpness=8.0,
-        same_word_cosine=0.99,
         cca_weight=0.4,
         cca_decay_per_token=0.9,
         cca_quantisation_step=0.335,  # optimal for 16 evenly spaced levels of a normal variable
@@ -45,16 +41,16 @@ class Recipe(BaseModel):
         norm_smoothing=0.01,
     )
 
-    vocabulary: int = Field(48_000, ge=100)
+    vocabulary: int = Field(60_000, ge=100)
     vocabulary_lines: PositiveInt = 400_000
     morphemes: bool = True
-    skip_gram_tokens: PositiveInt = 80_000_000
+    skip_gram_tokens: PositiveInt = 240_000_000
     # The first release stored these two as gist_terms and gist_tokens.
     cca_terms: PositiveInt = Field(76_000, validation_alias=AliasChoices("cca_terms", "gist_terms"))
     cca_tokens: PositiveInt = Field(
-        34_000_000, validation_alias=AliasChoices("cca_tokens", "gist_tokens")
+        60_000_000, validation_alias=AliasChoices("cca_tokens", "gist_tokens")
     )
-    tagged_tokens: NonNegativeInt = 3_000_000
+    tagged_tokens: NonNegativeInt = 10_000_000
     lines_per_file: PositiveInt | None = None
 
     cloze_weight: NonNegativeFloat = 1.0

@@ -6,9 +6,11 @@ import torch
 from torch import Tensor, nn
 from torch.nn import functional
 
-from koelmo.model.config import NetworkConfig
+from koelmo.model.config import BlendedJointConfig, NetworkConfig
+from koelmo.model.network.blended_joint_layer import BlendedJointLayer
 from koelmo.model.network.inputs import Inputs
-from koelmo.model.network.joint_layer import JointLayer
+from koelmo.model.network.joint_layer import JointInputs, JointLayer
+from koelmo.model.network.learnt_joint_layer import LearntJointLayer
 from koelmo.model.network.stack import Stack
 from koelmo.model.network.token_encoder import TokenEncoder
 
@@ -25,8 +27,7 @@ class States:
     tokens: Tensor  # (time, batch, width): layer 0, which is `distinct` gathered per token
     forward: list[Tensor]  # (time, batch, width) for each layer of the stack
     backward: list[Tensor]
-    left: Tensor  # (time, batch, word_dim): the cloze guess from the tokens before
-    right: Tensor  # (time, batch, word_dim): the cloze guess from the tokens after
+    joint_inputs: JointInputs
 
 
 class BiLM(nn.Module):
@@ -36,7 +37,11 @@ class BiLM(nn.Module):
         self.encoder = TokenEncoder(config)
         self.forward_stack = Stack(config)
         self.backward_stack = Stack(config)
-        self.joint = JointLayer(config)
+        self.joint: JointLayer = (
+            BlendedJointLayer(config, config.joint)
+            if isinstance(config.joint, BlendedJointConfig)
+            else LearntJointLayer(config)
+        )
 
     def forward(self, inputs: Inputs) -> Tensor:
         """Every layer, (layers, time, batch, 2 * width), with zeros for padding."""
@@ -45,11 +50,7 @@ class BiLM(nn.Module):
             (states.tokens, states.tokens),
             *zip(states.forward, states.backward, strict=True),
         ]
-        pieces = inputs.piece_ids[inputs.rows]
-        sif_weight = (self.joint.sif_weight[pieces] * inputs.mask)[..., None]
-        attention = self.joint.similarity_attention(self.encoder.words(pieces), sif_weight)
-        cca = self.joint.cca_context(pieces * inputs.mask.long())
-        top = self.joint(states.left, states.right, attention, cca, states.tokens)
+        top = self.joint(states.joint_inputs, states.tokens)
         return (
             torch.stack([*(torch.cat(pair, -1) for pair in halves), top]) * inputs.mask[..., None]
         )
@@ -71,10 +72,17 @@ class BiLM(nn.Module):
         reversed_ = self.backward_stack(inputs.flip(x), inputs.flip(inputs.space_after * spaced))
         backward = [inputs.flip(layer) for layer in reversed_]
 
-        weighted_words = (words * self.joint.sif_weight[inputs.piece_ids, None])[inputs.rows] * kept
-        left_guess = self.joint.left(forward[-1], weighted_words)
-        right_guess = self.joint.right(backward[-1] * mask, weighted_words)
-        return States(distinct, tokens, forward, backward, left_guess, right_guess)
+        piece_ids = inputs.piece_ids[inputs.rows] * inputs.mask.long()
+        joint_inputs = JointInputs(
+            forward=forward[-1],
+            backward=backward[-1],
+            words=words[inputs.rows],
+            sif_weight=self.joint.sif_weight[piece_ids, None] * kept,
+            mask=mask,
+            piece_ids=piece_ids,
+            terms=self.joint.cca_table.rows(piece_ids),
+        )
+        return States(distinct, tokens, forward, backward, joint_inputs)
 
     def _dropout_mask(self, like: Tensor, dropout: float) -> Tensor:
         """1 to keep and 0 to drop. Unlike torch's dropout, it does not rescale what it keeps."""

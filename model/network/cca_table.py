@@ -28,13 +28,18 @@ class CcaTable(nn.Module):
         self.keys.copy_(keys)
         self.packed.copy_(self._pack(vectors))
 
-    def forward(self, piece_ids: Tensor) -> Tensor:
-        """(time, batch) to (time, batch, cca_dim). It picks the same rows as `term_rows`."""
+    def rows(self, piece_ids: Tensor) -> Tensor:
+        """Each token's row, for (time, batch) piece ids. It picks the same as `term_rows`."""
         previous = functional.pad(piece_ids[:-1], (0, 0, 1, 0))
         bigram_rows = self._rows_of(previous * self.config.pieces + piece_ids)
-        packed = self.packed[torch.where(bigram_rows > 0, bigram_rows, self._rows_of(piece_ids))]
-        levels = torch.cat([packed // LEVELS, packed % LEVELS], -1)
-        return (levels.float() - ZERO_LEVEL) * self.config.cca_step
+        return torch.where(bigram_rows > 0, bigram_rows, self._rows_of(piece_ids))
+
+    def levels(self, rows: Tensor) -> Tensor:
+        """(..., cca_dim): those rows' vectors, in steps of `config.cca_step`."""
+        # Unpacked by float arithmetic, which onnxruntime has kernels for on every device.
+        packed = self.packed[rows].float()
+        high = (packed * (1 / LEVELS)).floor()
+        return torch.cat([high, packed - high * LEVELS], -1) - ZERO_LEVEL
 
     def _rows_of(self, wanted: Tensor) -> Tensor:
         """The table row of each wanted key, or 0 for a key that the table lacks."""

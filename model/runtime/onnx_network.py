@@ -190,6 +190,7 @@ class OnnxNetwork:
                 backward=states["backward"],
                 skip=self.operations.gather(table.outputs["skip"], rows),
                 mask=(rows != PADDING_ROW)[..., None].astype(np.float32),
+                piece_ids=table.piece_ids[rows],
                 terms=terms,
             )
             return dict(zip(DIRECTIONS, halves, strict=True))

@@ -7,6 +7,7 @@ import torch
 from torch import Tensor, nn
 
 from koelmo.model.network.cca_table import CcaTable
+from koelmo.model.network.sense_prototypes import SensePrototypes
 from koelmo.training.adapting.induced_vectors import induced_vectors
 from koelmo.training.data.corpus import Corpus
 from koelmo.training.loop.checkpoint import Checkpoint
@@ -34,6 +35,8 @@ def grown(state: Checkpoint, corpus: Corpus) -> Checkpoint:
     for module in network.modules():
         if isinstance(module, CcaTable):  # a key is previous * pieces + piece
             module.keys = module.keys // known * pieces + module.keys % known
+        if isinstance(module, SensePrototypes):  # a new word has none
+            module.starts = torch.cat([module.starts, module.starts[-1].expand(len(vectors))])
 
     config = network.config.model_copy(update={"pieces": pieces})
     return Checkpoint(

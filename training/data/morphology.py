@@ -20,6 +20,7 @@ from koelmo.training.data.corpus import Corpus
 from koelmo.training.data.vocabulary import is_korean
 
 _FILE = "tags.safetensors"
+_CONTENT_TAGS = ("NNG", "XR", "VV", "VA", "SL")  # SL is a word in Latin letters
 
 Morpheme = tuple[int, str]  # where it starts in the sentence, and its tag
 
@@ -35,6 +36,19 @@ class Tags:
         if (start := self._starts.get(sentence)) is None:
             return np.zeros((length, TAGS_PER_TOKEN), np.uint8)
         return self._tags[start : start + length]
+
+    def content_shares(self, corpus: Corpus) -> NDArray[np.float64]:
+        """For each piece, the share of its uses in which it is a common noun, verb or adjective.
+
+        With no tags to go by, a piece of several letters counts as one.
+        """
+        pieces = corpus.tokenizer.pieces
+        ids, _ = corpus.pieces_of(np.array(list(self._starts), np.int64))
+        is_content = np.isin(self._tags[:, 0], [TAG_IDS[tag] for tag in _CONTENT_TAGS])
+        prior = np.array([piece.isalpha() and len(piece) > 1 for piece in pieces])
+        content, uses = (np.bincount(ids, weights, len(pieces)) for weights in (is_content, None))
+        shares: NDArray[np.float64] = (content + prior) / (uses + 1)
+        return shares
 
 
 def write_tags(corpus: Corpus, tokens: int) -> None:

@@ -15,8 +15,8 @@ FLOAT, INT8 = TensorProto.FLOAT, TensorProto.INT8
 INT32, INT64 = TensorProto.INT32, TensorProto.INT64
 END = 2**62  # as a slice's stop, the end of the axis
 
-_OPSET, _IR_VERSION = 18, 8
-_STORED_TYPES = {"F32": FLOAT, "F16": TensorProto.FLOAT16, "I8": INT8, "U8": TensorProto.UINT8}
+OPSET, _IR_VERSION = 18, 8
+_STORED_TYPES = {"F32": FLOAT, "F16": TensorProto.FLOAT16, "I32": INT32, "I8": INT8, "U8": TensorProto.UINT8}
 
 Shape = Sequence[int | str]
 Operand = str | float | Sequence[int] | np.ndarray  # a value's name, or a constant
@@ -53,6 +53,20 @@ class GraphBuilder:
         """A stored weight as float32. onnxruntime folds this cast into a constant at load."""
         return self.op("Cast", self.stored(name), to=FLOAT)
 
+    def include(self, graph: onnx.GraphProto) -> None:
+        """Adds a whole graph. An input that has a stored weight's name is given that weight."""
+        weights = {}
+        for given in graph.input:
+            if given.name not in self._header:
+                self._inputs.append(given)
+            elif given.type.tensor_type.elem_type == FLOAT:
+                weights[given.name] = self.weight(given.name)
+            else:
+                self.stored(given.name)
+        for node in graph.node:
+            node.input[:] = [weights.get(name, name) for name in node.input]
+            self._nodes.append(node)
+
     def op(self, kind: str, *operands: Operand, **attributes: Any) -> str:
         return self.ops(kind, 1, *operands, **attributes)[0]
 
@@ -85,7 +99,7 @@ class GraphBuilder:
         model = helper.make_model(
             self.graph(outputs),
             opset_imports=[
-                helper.make_opsetid("", _OPSET),
+                helper.make_opsetid("", OPSET),
                 *(helper.make_opsetid(d, 1) for d in others),
             ],
             ir_version=_IR_VERSION,
@@ -96,7 +110,7 @@ class GraphBuilder:
     def graph(self, outputs: Mapping[str, tuple[str, Shape]]) -> onnx.GraphProto:
         """`outputs` maps each output's name to its value and shape."""
         self._nodes += [
-            helper.make_node("Identity", [x], [name]) for name, (x, _) in outputs.items()
+            helper.make_node("Identity", [x], [name]) for name, (x, _) in outputs.items() if x != name
         ]
         described = [
             helper.make_tensor_value_info(name, FLOAT, shape)

@@ -1,12 +1,16 @@
-"""`koelmo.model.network.joint_layer` as an ONNX graph."""
+"""The learnt joint layer as an ONNX graph, traced from its torch code."""
 
-import math
+import io
+import warnings
 
-import numpy as np
+import onnx
+import torch
+from torch import Tensor, nn
 
-from koelmo.model.config import DIRECTIONS, JointConfig, NetworkConfig
-from koelmo.model.network.cca_table import LEVELS, ZERO_LEVEL
-from koelmo.training.export.graph_builder import END, FLOAT, INT64, GraphBuilder, Shape
+from koelmo.model.config import DIRECTIONS, NetworkConfig
+from koelmo.model.network.joint_layer import JointInputs
+from koelmo.model.network.learnt_joint_layer import LearntJointLayer
+from koelmo.training.export.graph_builder import OPSET, GraphBuilder
 
 
 def skip_parts(config: NetworkConfig) -> list[int]:
@@ -14,99 +18,47 @@ def skip_parts(config: NetworkConfig) -> list[int]:
     return [config.word_dim, 1, config.identity_dim, config.identity_dim]
 
 
+class _Stage(nn.Module):
+    """The layer as the runtime calls it. `skip` comes from the encoder, and is 0 for padding."""
+
+    def __init__(self, config: NetworkConfig) -> None:
+        super().__init__()
+        self.joint = LearntJointLayer(config)
+
+    def forward(
+        self,
+        forward: Tensor,
+        backward: Tensor,
+        skip: Tensor,
+        mask: Tensor,
+        piece_ids: Tensor,
+        terms: Tensor,
+    ) -> list[Tensor]:
+        words, sif_weight, *identities = torch.split(skip, skip_parts(self.joint.config), 2)
+        x = JointInputs(forward, backward, words, sif_weight, mask, piece_ids, terms)
+        return self.joint.halves(x, *identities)
+
+
 def joint_graph(config: NetworkConfig, weights: bytes) -> bytes:
-    g, joint = GraphBuilder("joint", weights), config.joint
-    shape: Shape = ["time", "batch", config.width]
-    forward, backward = g.input("forward", shape), g.input("backward", shape)
-    skip = g.input("skip", ["time", "batch", sum(skip_parts(config))])  # zeros for padding
-    mask = g.input("mask", ["time", "batch", 1])
-    terms = g.input("terms", ["time", "batch"], INT64)  # rows of the CCA table
-    words, sif_weight, *identities = g.ops("Split", 4, skip, skip_parts(config), axis=2)
-
-    steps = g.op("Range", np.array(0), g.op("Squeeze", g.op("Shape", mask, end=1)), np.array(1))
-    offset = g.op("Sub", g.op("Unsqueeze", steps, [1]), steps)
-
-    def bag(side: str, states: str, distance: str) -> str:
-        by_distance = g.op("Pad", g.op("Exp", g.weight(f"{side}.log_weight_at_distance")), [1, 1])
-        within = g.op("Clip", distance, np.array(0), np.array(config.reach + 1))
-        gain = g.op("Mul", sif_weight, g.op("Softplus", g.linear(states, f"{side}.gain")))
-        weighted = g.op("Flatten", g.op("Mul", words, gain))
-        summed = g.op("MatMul", g.op("Gather", by_distance, within), weighted)
-        return g.op("Reshape", summed, g.op("Shape", words))
-
-    before = g.op("Pad", g.linear(forward, "joint.left.reading"), [1, 0, 0, 0, 0, 0])
-    after = g.op("Mul", g.linear(backward, "joint.right.reading"), mask)
-    after = g.op("Pad", after, [0, 0, 0, 1, 0, 0])
-    left = g.op("Add", bag("joint.left", forward, offset), g.slice(before, 0, 0, -1))
-    right = g.op(
-        "Add", bag("joint.right", backward, g.op("Neg", offset)), g.slice(after, 0, 1, END)
-    )
-
-    sides = ((left, right), (right, left))
-    guesses = _soft_normalize(
-        g,
-        joint,
-        [g.op("Add", own, g.op("Mul", other, joint.other_side_weight)) for own, other in sides],
-        1.0,
-    )
-    distance = g.op("Abs", offset)
-    near = g.op("LessOrEqual", distance, np.array(config.reach))
-    [attention] = _soft_normalize(
-        g, joint, [_similarity_attention(g, joint, words, sif_weight, near)], joint.attention_weight
-    )
-    cca = _cca_context(g, config, terms, distance)
-    added = (g.op("Add", attention, cca), g.op("Sub", attention, cca))
-    length = config.joint_norm * math.sqrt(1 - joint.identity_share)
-    contexts = _soft_normalize(
-        g, joint, [g.op("Add", *pair) for pair in zip(guesses, added, strict=True)], length
-    )
-    return g.build(
-        {
-            f"{direction}_y": (g.op("Concat", identity, context, axis=2), shape)
-            for direction, context, identity in zip(DIRECTIONS, contexts, identities, strict=True)
-        }
-    )
-
-
-def _similarity_attention(
-    g: GraphBuilder, joint: JointConfig, words: str, sif_weight: str, near: str
-) -> str:
-    by_text = g.op("Transpose", words, perm=[1, 0, 2])
-    cosines = g.op("MatMul", by_text, g.op("Transpose", by_text, perm=[0, 2, 1]))
-    counted = g.op(
-        "Cast", g.op("And", near, g.op("Less", cosines, joint.same_word_cosine)), to=FLOAT
-    )
-    weights = g.op("Mul", g.op("Exp", g.op("Mul", cosines, joint.attention_sharpness)), counted)
-    weights = g.op("Mul", weights, g.op("Transpose", sif_weight, perm=[1, 2, 0]))
-    return g.op("Transpose", g.op("MatMul", weights, by_text), perm=[1, 0, 2])
-
-
-def _cca_context(g: GraphBuilder, config: NetworkConfig, terms: str, distance: str) -> str:
-    joint = config.joint
-    # Unpacked by float arithmetic, which every device has kernels for.
-    packed = g.op("Cast", g.op("Gather", g.stored("joint.gist_table.packed"), terms), to=FLOAT)
-    high = g.op("Floor", g.op("Mul", packed, 1 / LEVELS))
-    low = g.op("Sub", packed, g.op("Mul", high, float(LEVELS)))
-    levels = g.op("Sub", g.op("Concat", high, low, axis=2), float(ZERO_LEVEL))
-
-    by_distance = np.append(
-        config.cca_step * joint.cca_decay_per_token ** np.arange(config.reach + 1), 0
-    )
-    within = g.op("Min", distance, np.array(config.reach + 1))
-    weights = g.op("Gather", by_distance.astype(np.float32), within)
-    summed = g.op("MatMul", weights, g.op("Flatten", levels))
-    [cca] = _soft_normalize(
-        g, joint, [g.op("Reshape", summed, g.op("Shape", levels))], joint.cca_weight
-    )
-    return g.op("Pad", cca, [0, 0, config.word_dim - config.cca_dim, 0, 0, 0])
-
-
-def _soft_normalize(
-    g: GraphBuilder, joint: JointConfig, parts: list[str], length: float
-) -> list[str]:
-    """Scales the parts of one vector, so that together they have about that length."""
-    squared = g.op(
-        "Sum", *(g.op("ReduceSumSquare", part, [2]) for part in parts), joint.norm_smoothing
-    )
-    scale = g.op("Div", length, g.op("Sqrt", squared))
-    return [g.op("Mul", part, scale) for part in parts]
+    widths = dict.fromkeys(DIRECTIONS, config.width) | {"skip": sum(skip_parts(config)), "mask": 1}
+    example = {name: torch.zeros(3, 2, width) for name, width in widths.items()}
+    example |= {name: torch.zeros(3, 2, dtype=torch.long) for name in ("piece_ids", "terms")}
+    outputs, traced = [f"{direction}_y" for direction in DIRECTIONS], io.BytesIO()
+    # The newer exporter needs another package, and takes many seconds for each model.
+    with warnings.catch_warnings(action="ignore"):  # `check_parity` finds any real fault
+        torch.onnx.export(
+            _Stage(config),
+            tuple(example.values()),
+            traced,  # type: ignore[arg-type]
+            input_names=list(example),
+            output_names=outputs,
+            dynamic_axes={name: {0: "time", 1: "batch"} for name in (*example, *outputs)},
+            opset_version=OPSET,
+            export_params=False,  # each weight becomes an input, under its stored name
+            keep_initializers_as_inputs=True,  # or weights that start equal would be merged
+            do_constant_folding=False,
+            dynamo=False,
+        )
+    g = GraphBuilder("joint", weights)
+    g.include(onnx.load_from_string(traced.getvalue()).graph)
+    return g.build({name: (name, ["time", "batch", config.width]) for name in outputs})

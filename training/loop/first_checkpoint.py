@@ -12,7 +12,8 @@ from koelmo.model.network.weights import load_network
 from koelmo.model.text.tokenizer import RESERVED_PIECES, Tokenizer
 from koelmo.training.data.corpus import Corpus
 from koelmo.training.loop.checkpoint import Checkpoint, History
-from koelmo.training.tables.word_vectors import skip_gram, word_table
+from koelmo.training.tables.skip_gram import skip_gram
+from koelmo.training.tables.word_vectors import word_table
 
 _SIF_SMOOTHING = 3e-4
 

@@ -1,13 +1,12 @@
 """The training losses.
 
 - Next token: each stack predicts the next token in its direction. This teaches the stacks grammar.
-- Cloze: the joint layer's guesses must pick a noun out from the batch's other nouns, by cosine.
+- Cloze: the joint layer's guesses must pick a noun or verb out from the batch's others, by cosine.
+  Where the layer looks at the token, it sees a pseudo-homonym: a mix of the word and another.
 - Tags: the layers below the joint one predict Kiwi's morpheme tags, where a sentence has them.
 - Identity: the joint layer's identity dimensions must match the token's word vector, also when
   that is dropped from the input. A misspelt or unseen word then lands near similar words.
 """
-
-import re
 
 import numpy as np
 import torch
@@ -22,32 +21,28 @@ from koelmo.model.text.tokenizer import EDGE_ID
 from koelmo.training.loop.checkpoint import Checkpoint
 
 _SAMPLED_NEGATIVES = 256
-_CLOZE_TEMPERATURE = 0.2
+_CLOZE_TEMPERATURE = 0.3
 # The tag loss is divided by at least this, so a batch with one tagged sentence counts for less.
 _MIN_TAG_COUNT = 200
 _TARGET_FREQUENCY = 1e-4  # more frequent words are subsampled as cloze targets
-_PARTICLE = re.compile("[이가은는을를의에와과도만로]|에서|에게|으로|부터|까지|보다|처럼|이나")
-_HANGUL_WORD = re.compile("[가-힣]{2,}")
-_OTHER_WORD = re.compile(r"[^\W\d_가-힣ㄱ-ㅣ]{2,}")
+_MIXED_SHARES = (0.2, 0.8)  # the range of the true word's share in a pseudo-homonym
+_BLIND_GUESS_WEIGHT = 2.0  # beside 1 for the guess that also has attention
 
 
 class Objective(nn.Module):
     frequency: Tensor
-    is_particle: Tensor
-    is_hangul_word: Tensor
-    is_other_word: Tensor
+    target_chance: Tensor
 
-    def __init__(self, state: Checkpoint, counts: NDArray[np.float64]) -> None:
+    def __init__(
+        self, state: Checkpoint, counts: NDArray[np.float64], content_shares: NDArray[np.float64]
+    ) -> None:
+        """For each piece: its count, and the share of its uses that are nouns or verbs."""
         super().__init__()
         self.network, self.heads, self._recipe = state.network, state.heads, state.history.recipe
         frequency = torch.tensor((counts + 0.5) / (counts + 0.5).sum(), dtype=torch.float32)
         self.register_buffer("frequency", frequency, persistent=False)
-        kinds = {"particle": _PARTICLE, "hangul_word": _HANGUL_WORD, "other_word": _OTHER_WORD}
-        for kind, pattern in kinds.items():
-            flags = torch.tensor(
-                [bool(pattern.fullmatch(piece)) for piece in state.tokenizer.pieces]
-            )
-            self.register_buffer(f"is_{kind}", flags, persistent=False)
+        chance = (_TARGET_FREQUENCY / frequency).sqrt().clamp(max=1) * torch.tensor(content_shares)
+        self.register_buffer("target_chance", chance.float(), persistent=False)
 
     @property
     def device(self) -> torch.device:
@@ -109,27 +104,26 @@ class Objective(nn.Module):
         return functional.cross_entropy(logits, wanted) + space_loss / 2
 
     def _cloze_loss(self, inputs: Inputs, states: States) -> Tensor:
-        pieces = _pieces(inputs)
-        chosen = self._cloze_targets(inputs, pieces)
-        left, right = _select(states.left, chosen), _select(states.right, chosen)
-        candidates, wanted = pieces[chosen].unique(return_inverse=True)
-        guesses = torch.cat([left + right, left, right])
-        guesses = guesses * (guesses.square().sum(-1, keepdim=True) + 1e-3).rsqrt()
-        logits = guesses @ self.network.encoder.words(candidates).T / _CLOZE_TEMPERATURE
-        total = functional.cross_entropy(logits.float(), wanted.repeat(3), reduction="sum")
-        return total / max(len(wanted), 1)
-
-    def _cloze_targets(self, inputs: Inputs, pieces: Tensor) -> Tensor:
-        """Marks the nouns: Hangul words before a particle, and whole words in other scripts.
-
-        A word that its sentence repeats is left out, since copying it teaches nothing.
-        """
-        following = functional.pad(pieces[1:], (0, 0, 0, 1), value=EDGE_ID)
-        noun = self.is_hangul_word[pieces] & self.is_particle[following] & (inputs.space_after == 0)
-        whole_word = self.is_other_word[pieces] & (inputs.space_before + inputs.space_after == 2)
+        x, pieces = states.joint_inputs, _pieces(inputs)
+        # A word that its sentence repeats is left out, since copying it teaches nothing.
         once = (pieces[:, None] == pieces).sum(1) == 1
-        chance = (_TARGET_FREQUENCY / self.frequency[pieces]).sqrt()
-        return (noun | whole_word) & once & (torch.rand_like(chance) < chance)
+        chosen = once & (torch.rand_like(inputs.mask) < self.target_chance[pieces])
+        words, queries = x.words[chosen], x.words.clone()
+        share = torch.empty_like(words[:, :1]).uniform_(*_MIXED_SHARES)
+        queries[chosen] = functional.normalize(share * words + (1 - share) * words.roll(1, 0))
+        with torch.autocast(self.device.type, enabled=False):  # attention could overflow float16
+            guesses = self.network.joint.guesses(x, queries)
+
+        candidates, wanted = pieces[chosen].unique(return_inverse=True)
+        vectors = self.network.encoder.words(candidates)
+
+        def summed_loss(guess: Tensor) -> Tensor:
+            cosines = self.network.joint.soft_normalize(_select(guess, chosen)) @ vectors.T
+            logits = cosines.float() / _CLOZE_TEMPERATURE
+            return functional.cross_entropy(logits, wanted, reduction="sum")
+
+        blind, attending = map(summed_loss, guesses)
+        return (_BLIND_GUESS_WEIGHT * blind + attending) / max(len(wanted), 1)
 
     def _tag_loss(self, states: States, tags: Tensor) -> Tensor:
         tagged = (tags != NO_TAG).any(-1)

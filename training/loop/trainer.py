@@ -27,7 +27,9 @@ class Trainer:
     def __init__(self, state: Checkpoint, corpus: Corpus, hardware: Hardware) -> None:
         self._state, self._corpus, self._hardware = state, corpus, hardware
         self._recipe, self._progress = state.history.recipe, state.history.progress
-        self._objective = Objective(state, corpus.piece_counts()).to(hardware.device)
+        self._tags = Tags(corpus.folder)
+        objective = Objective(state, corpus.piece_counts(), self._tags.content_shares(corpus))
+        self._objective = objective.to(hardware.device)
         self._data_parallel = hardware.processes.data_parallel(self._objective)
         self._parameters = state.parameters()
         self._scaler = hardware.scaler()
@@ -64,8 +66,7 @@ class Trainer:
         recipe, progress, processes = self._recipe, self._progress, self._hardware.processes
         schedule = batches_from(self._corpus, recipe.batch_tokens, recipe.seed, progress.position)
         own_schedule = shard(schedule, processes.rank, processes.size)
-        tags = Tags(self._corpus.folder)
-        batches = read_batches(self._corpus, tags, own_schedule, self._hardware.loader_workers)
+        batches = read_batches(self._corpus, self._tags, own_schedule, self._hardware.loader_workers)
         while self._state.history.spent() < 1:
             began = time.perf_counter()
             metrics = self._train_step(batch := next(batches))
