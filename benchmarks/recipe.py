@@ -1,4 +1,4 @@
-"""Ablations: short runs on the same tokens, each without one part of the recipe."""
+"""Ablations: a model without each part of its joint layer, and short runs without each loss."""
 
 from argparse import Namespace
 from collections.abc import Iterator
@@ -22,10 +22,10 @@ TRIALS = {
     "no cloze loss": {"cloze_weight": 0.0},
     "no morpheme tags": {"tag_weight": 0.0},
 }
-SWITCHES = {
-    "no similarity attention": "attention_weight",
-    "no other side": "other_side_weight",
-    "no CCA vectors": "cca_weight",
+ZEROED_WEIGHTS = {
+    "no sense prototypes": ("senses.pull",),
+    "no attention": ("attention_share",),
+    "no LSTM states": ("read_left", "read_right", "gain_left.weight", "gain_right.weight"),
 }
 MEASURES = ("homonyms", "parts of speech", "classification")
 
@@ -43,17 +43,15 @@ def without_parts(folder: ModelFolder) -> Iterator[tuple[str, ModelFolder]]:
     """A trained model with one part of its joint layer switched off."""
     yield "whole joint layer", folder
     weights = safetensors.numpy.load(folder.read(WEIGHTS))
-    for name in weights:
-        if ".reading." in name or ".gain.weight" in name:
-            weights[name] *= 0
-    yield "no LSTM states", ModelCopy(folder, safetensors.numpy.save(weights))
-    network = folder.manifest.network
-    for name, setting in SWITCHES.items():
-        joint = network.joint.model_copy(update={setting: 0.0})
-        graph = joint_graph(network.model_copy(update={"joint": joint}), folder.read(WEIGHTS))
-        changed = ModelCopy(folder)
-        changed._files[JOINT_GRAPH] = graph
-        yield name, changed
+    for name, parts in ZEROED_WEIGHTS.items():
+        prefixes = tuple(f"joint.{part}" for part in parts)
+        zeros = {key: 0 * value for key, value in weights.items() if key.startswith(prefixes)}
+        yield name, ModelCopy(folder, safetensors.numpy.save(weights | zeros))
+    network, changed = folder.manifest.network, ModelCopy(folder)
+    joint = network.joint.model_copy(update={"cca_weight": 0.0})
+    config = network.model_copy(update={"joint": joint})
+    changed._files[JOINT_GRAPH] = joint_graph(config, folder.read(WEIGHTS))
+    yield "no CCA vectors", changed
 
 
 def trials(given: Namespace) -> Iterator[tuple[str, ModelFolder]]:

@@ -46,7 +46,8 @@ def useful_flops(config: NetworkConfig, embedder: Embedder, texts: list[str]) ->
     """Counts matrix products only, without padding, and the encoder once per distinct token."""
     tokens = [token.text for split in embedder.tokenize(texts) for token in split]
     cells = 2 * config.depth * 4 * config.hidden * (config.width + config.hidden)
-    per_token = cells + 2 * config.width * config.word_dim
+    projections = 2 * config.depth * config.hidden * config.width * (config.hidden != config.width)
+    per_token = cells + projections + (2 * config.width + config.word_dim) * config.word_dim
     per_symbol = config.filter_width * config.symbol_dim * config.filters
     per_spelling = 2 * config.highways * config.filters**2 + config.width * (
         config.filters + config.word_dim

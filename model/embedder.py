@@ -72,7 +72,8 @@ class Embedder:
     ) -> Self:
         """Opens a model folder, or the bundled model. `threads` defaults to the usable cores.
 
-        "int8" is faster on a CPU, but a text's vectors then shift a little with its batch.
+        "int8" is faster on a CPU, and gives slightly different vectors. With a model of the first
+        release, they also shift a little with the batch.
         """
         return cls(ModelFolder(folder), device, threads, precision)
 

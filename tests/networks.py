@@ -2,21 +2,26 @@
 
 import torch
 
+from koelmo.model.config import VERSION_1_SETTINGS
 from koelmo.model.folder import ModelFolder
 from koelmo.model.network.bilm import BiLM
 from koelmo.model.network.heads import Heads
 from koelmo.model.network.inputs import Inputs
+from koelmo.model.network.sense_prototypes import MAX_SENSES
 from koelmo.model.network.weights import load_network
 from koelmo.training.loop.checkpoint import Checkpoint, History
 from koelmo.training.recipe import Budget, Recipe
 
 
-def random_state(tokenizer, **sizes):
+def random_state(tokenizer, *, first_release=False, **sizes):
     recipe = Recipe(**{"width": 16, "hidden": 16, "filters": 12} | sizes)
     pieces = len(tokenizer.pieces)
     keys = torch.arange(0, pieces**2, 2)  # texts then meet pairs, lone pieces and misses
     keys = keys[(keys < pieces) | (keys % pieces > 0) & (keys % 3 > 0)]
-    config = recipe.network(pieces, len(keys))
+    counts = torch.arange(pieces) % (MAX_SENSES + 1)
+    config = recipe.network(pieces, len(keys)).model_copy(
+        update=VERSION_1_SETTINGS if first_release else {"prototypes": int(counts.sum())}
+    )
     torch.manual_seed(0)
     network = BiLM(config).eval()
     with torch.no_grad():
@@ -24,6 +29,11 @@ def random_state(tokenizer, **sizes):
         network.joint.sif_weight.uniform_()
         cca = torch.randn(len(keys), config.cca_dim) / config.cca_dim**0.5
         network.joint.cca_table.fill(keys, cca * (keys > 0)[:, None])
+        if not first_release:
+            senses = network.joint.senses
+            senses.starts[1:] += counts.cumsum(0)
+            senses.vectors[1:] = torch.nn.functional.normalize(torch.randn_like(senses.vectors[1:]))
+            senses.projection += 0.1 * torch.randn_like(senses.projection)
         for parameter in network.parameters():  # so that nothing which starts at zero hides a fault
             parameter.add_(0.1 * torch.randn_like(parameter))
     history = History(preset=None, recipe=recipe, corpus=[], budget=Budget())

@@ -8,7 +8,9 @@ from typing import Any
 
 from pydantic import ValidationError
 
+from koelmo.formats.sense_uses import SenseUse
 from koelmo.model.folder import CONFIG, HEADS, ModelFolder
+from koelmo.model.text.tokenizer import Tokenizer
 from koelmo.training.checksums import read_json
 from koelmo.training.data.sources import Source, find_sources
 from koelmo.training.errors import DamagedFileError, TrainingError
@@ -38,6 +40,8 @@ class Request:
     column: str | None = None
     start: ModelFolder | None = None
     max_new_words: int | None = None
+    tokenizer: Tokenizer | None = None  # for a new model, in place of one learnt from the corpus
+    senses: Sequence[SenseUse] = ()
     resume: bool = False
     overwrite: bool = False
     checkpoint_seconds: float | None = None

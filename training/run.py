@@ -9,6 +9,7 @@ from pathlib import Path
 import filelock
 
 from koelmo.formats.atomic import write_atomically
+from koelmo.model.config import BlendedJointConfig
 from koelmo.model.folder import TOKENIZER, Manifest, ModelFolder
 from koelmo.model.text.tokenizer import Tokenizer
 from koelmo.training.adapting.growth import grown
@@ -36,6 +37,7 @@ from koelmo.training.out_folder import (
 )
 from koelmo.training.plan import Request, new_plan, require_sources, resumed_plan
 from koelmo.training.recipe import Recipe
+from koelmo.training.senses.prototypes import with_prototypes
 
 logger = logging.getLogger(__name__)
 
@@ -53,9 +55,12 @@ def train(request: Request, hardware: Hardware) -> Manifest | None:
         corpus = Corpus(run / CORPUS, state.tokenizer)
         try:
             Trainer(state, corpus, hardware).run(run, request.checkpoint_seconds)
-            return (
-                export_checkpoint(state, request.out, name=None) if processes.is_rank_zero else None
-            )
+            if not processes.is_rank_zero:
+                return None
+            if request.senses:
+                state = with_prototypes(state, request.senses)
+                state.save(run / CHECKPOINT)
+            return export_checkpoint(state, request.out, name=None)
         except OSError as error:
             raise TrainingError(
                 f"{error.filename or run} cannot be written: {error.strerror}. "
@@ -85,6 +90,9 @@ def _prepare(request: Request, held: ExitStack) -> None:
         with _advising(_START_AGAIN):
             history, sources = resumed_plan(request, state, under_way)
 
+    if request.senses and _has_blended_joint_layer(request, state):
+        raise TrainingError("--senses: the first release's models have no sense prototypes")
+
     held.enter_context(_locked(request.out))
     if not resuming:
         if run.exists():
@@ -99,7 +107,7 @@ def _prepare(request: Request, held: ExitStack) -> None:
     with _advising(
         f"Delete {run / CORPUS}, and resume with the same corpus files: it is then prepared again."
     ):
-        corpus = _prepared_corpus(run, state, sources, recipe)
+        corpus = _prepared_corpus(run, state, sources, recipe, request.tokenizer)
     logger.info("Corpus: %s tokens", f"{len(corpus.train.codes):,}")
     if state:
         state = _adapted(state, corpus, request.start)
@@ -114,10 +122,19 @@ def _prepare(request: Request, held: ExitStack) -> None:
     (state or fresh_start(corpus, history)).save(run / CHECKPOINT)
 
 
+def _has_blended_joint_layer(request: Request, state: Checkpoint | None) -> bool:
+    config = state.network.config if state else request.start and request.start.manifest.network
+    return isinstance(getattr(config, "joint", None), BlendedJointConfig)
+
+
 def _prepared_corpus(
-    run: Path, state: Checkpoint | None, sources: list[Source], recipe: Recipe
+    run: Path,
+    state: Checkpoint | None,
+    sources: list[Source],
+    recipe: Recipe,
+    given: Tokenizer | None = None,
 ) -> Corpus:
-    tokenizer = _tokenizer(run, state, sources, recipe)
+    tokenizer = given if given and not state else _tokenizer(run, state, sources, recipe)
     if is_written(run / CORPUS):
         check_corpus(run / CORPUS, tokenizer)
     else:

@@ -50,6 +50,10 @@ def train(
         int | None,
         Option(min=0, help="With --from: add at most this many of your words. Default: 5,000."),
     ] = None,
+    senses: Annotated[
+        Path | None,
+        Option(help="Learn sense prototypes from a table of word, sense, text, start, end."),
+    ] = None,
     evaluate: Annotated[
         Path | None,
         Option(metavar="FOLDER", help="End with scores on these sets, as `koelmo evaluate` does."),
@@ -106,6 +110,7 @@ def train(
     weights = dict(map(_parse_weight, weight or []))
 
     from koelmo.cli.before_and_after import BeforeAndAfter, chosen_sets
+    from koelmo.formats.sense_uses import read_sense_uses
     from koelmo.training import run
     from koelmo.training.loop.hardware import Hardware
     from koelmo.training.plan import Request
@@ -121,6 +126,7 @@ def train(
         column=column,
         start=ModelFolder(None if start == "bundled" else start) if start else None,
         max_new_words=new_words,
+        senses=read_sense_uses(senses, "--senses") if senses else (),
         resume=resume,
         overwrite=overwrite,
         checkpoint_seconds=checkpoint_seconds,

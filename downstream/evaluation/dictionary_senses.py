@@ -7,13 +7,11 @@ from pathlib import Path
 import numpy as np
 
 from koelmo.downstream.errors import TaskError
-from koelmo.downstream.evaluation.homonyms import checked_span
 from koelmo.downstream.evaluation.scores import Score
 from koelmo.downstream.senses.analyser import composed
 from koelmo.downstream.senses.dictionary.entries import Dictionary
 from koelmo.downstream.senses.tagger import SenseTagger, Word, scorer_of
-from koelmo.formats.rows import Column, Reading, as_text
-from koelmo.formats.tables import filled_rows
+from koelmo.formats.sense_uses import read_sense_uses
 from koelmo.model.folder import ModelFolder
 from koelmo.model.runtime.device import DeviceChoice
 
@@ -40,15 +38,10 @@ class LabelledUse:
 
 
 def read_labelled_uses(path: Path) -> list[LabelledUse]:
-    columns = [Column("--senses", name) for name in ("text", "word", "entry", "start", "end")]
     uses = []
-    for row in filled_rows(path, columns, Reading()):
-        text, word, entry, start, end = map(as_text, row.values)
-        span = checked_span(text, start, end, f"{path}, line {row.line}")
+    for word, entry, text, start, end in read_sense_uses(path, "--senses", "entry"):
         entry = entry.strip().removesuffix(".0")  # pandas writes ids with gaps as floats
-        uses.append(LabelledUse(text, composed(word).strip(), entry or None, *span))
-    if not uses:
-        raise TaskError(f"{path}: holds no labelled use")
+        uses.append(LabelledUse(text, composed(word).strip(), entry or None, start, end))
     return uses
 
 

@@ -11,17 +11,10 @@ from numpy.typing import NDArray
 from koelmo.downstream.errors import TaskError
 from koelmo.downstream.evaluation.encoders import Encoder
 from koelmo.downstream.evaluation.scores import Score
-from koelmo.formats.rows import Column, Reading, as_text
-from koelmo.formats.tables import filled_rows
+from koelmo.formats.sense_uses import read_sense_uses
 from koelmo.model.arrays import Floats, unit_length
 
 _TIE = 1e-6
-
-
-def checked_span(text: str, start: str, end: str, where: str) -> tuple[int, int]:
-    if not (start.isdecimal() and end.isdecimal() and text[int(start) : int(end)].strip()):
-        raise TaskError(f"{where}: start and end do not mark a word of the text")
-    return int(start), int(end)
 
 
 @dataclass(frozen=True)
@@ -32,20 +25,16 @@ class Homonyms:
 
     @classmethod
     def read(cls, path: Path) -> "Homonyms":
-        columns = [Column("--homonyms", name) for name in ("text", "word", "sense", "start", "end")]
-        texts, spans = list[str](), []
+        uses = read_sense_uses(path, "--homonyms")
         words: dict[str, dict[str, list[int]]] = defaultdict(lambda: defaultdict(list))
-        for row in filled_rows(path, columns, Reading()):
-            text, word, sense, start, end = map(as_text, row.values)
-            words[word][sense].append(len(texts))
-            texts.append(text)
-            spans.append(checked_span(text, start, end, f"{path}, line {row.line}"))
+        for row, use in enumerate(uses):
+            words[use.word][use.sense].append(row)
         usable = [
             list(s.values()) for s in words.values() if len(s) > 1 and max(map(len, s.values())) > 1
         ]
         if not usable:
             raise TaskError(f"{path}: no word has two senses, with two rows for one of them")
-        return cls(texts, spans, usable)
+        return cls([use.text for use in uses], [(use.start, use.end) for use in uses], usable)
 
     def vectors(self, encoder: Encoder) -> tuple[Floats, Floats]:
         """Each row's vector (rows, views, dim), and its median cosine with its other tokens."""

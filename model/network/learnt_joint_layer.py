@@ -47,7 +47,7 @@ class LearntJointLayer(JointLayer):
         def gain(linear: nn.Linear, states: Tensor) -> Tensor:
             return (functional.softplus(linear(states)) * x.sif_weight).permute(1, 2, 0)
 
-        # A neighbour is weighed by the stack that reads it before the token, and so cannot see that.
+        # A neighbour is weighed by the stack that reaches it first, and has not seen the token.
         gains = torch.where(
             offset < 0, gain(self.gain_left, x.forward), gain(self.gain_right, x.backward)
         )

@@ -54,11 +54,14 @@ def changed_networks(network):
         yield name, {"joint": network.joint.model_copy(update={name: value / 3})}
 
 
-def test_every_setting_shapes_the_vectors_and_the_id_in_onnxruntime_and_torch_alike(tiny, tmp_path):
+@pytest.mark.parametrize("first_release", [False, True])
+def test_every_setting_shapes_the_vectors_and_the_id_in_onnxruntime_and_torch_alike(
+    tiny, tmp_path, first_release
+):
     tokenizer, texts = ModelFolder(tiny).tokenizer(), [" ".join(sentences(3))]
 
     def exported(name, changes):
-        state = random_state(tokenizer)
+        state = random_state(tokenizer, first_release=first_release)
         weights, state.network = (
             state.network.state_dict(),
             BiLM(state.network.config.model_copy(update=changes)),
@@ -69,7 +72,9 @@ def test_every_setting_shapes_the_vectors_and_the_id_in_onnxruntime_and_torch_al
         return embedder.model_id, embedder.embed(texts)[0].vectors
 
     usual_id, usual_vectors = exported("usual", {})
-    for name, changes in changed_networks(random_state(tokenizer).network.config):
+    for name, changes in changed_networks(
+        random_state(tokenizer, first_release=first_release).network.config
+    ):
         model_id, vectors = exported(name, changes)
         assert model_id != usual_id, name
         assert np.abs(vectors - usual_vectors).max() > 1e-4, name
@@ -82,7 +87,7 @@ def test_another_default_layer_is_another_id(tiny):
 
 def test_an_edited_setting_is_refused(copy):
     config = json.loads((copy / "config.json").read_bytes())
-    config["network"]["joint"]["attention_weight"] = 0.0
+    config["network"]["joint"]["cca_weight"] = 0.0
     (copy / "config.json").write_text(json.dumps(config))
     with pytest.raises(ModelError, match="was edited"):
         Embedder.load(copy)

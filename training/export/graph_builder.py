@@ -16,7 +16,13 @@ INT32, INT64 = TensorProto.INT32, TensorProto.INT64
 END = 2**62  # as a slice's stop, the end of the axis
 
 OPSET, _IR_VERSION = 18, 8
-_STORED_TYPES = {"F32": FLOAT, "F16": TensorProto.FLOAT16, "I32": INT32, "I8": INT8, "U8": TensorProto.UINT8}
+_STORED_TYPES = {
+    "F32": FLOAT,
+    "F16": TensorProto.FLOAT16,
+    "I32": INT32,
+    "I8": INT8,
+    "U8": TensorProto.UINT8,
+}
 
 Shape = Sequence[int | str]
 Operand = str | float | Sequence[int] | np.ndarray  # a value's name, or a constant
@@ -110,7 +116,9 @@ class GraphBuilder:
     def graph(self, outputs: Mapping[str, tuple[str, Shape]]) -> onnx.GraphProto:
         """`outputs` maps each output's name to its value and shape."""
         self._nodes += [
-            helper.make_node("Identity", [x], [name]) for name, (x, _) in outputs.items() if x != name
+            helper.make_node("Identity", [x], [name])
+            for name, (x, _) in outputs.items()
+            if x != name
         ]
         described = [
             helper.make_tensor_value_info(name, FLOAT, shape)

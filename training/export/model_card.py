@@ -18,6 +18,7 @@ def model_card(manifest: Manifest, history: History) -> str:
     )
     if history.adaptation and (added := history.adaptation.new_words):
         start += f", with {added:,} new words whose vectors come from their contexts"
+    prototypes = f", and {network.prototypes:,} senses have a prototype" * bool(network.prototypes)
     perplexity = "not measured"
     if progress.perplexity:
         perplexity = "{:.1f} forward, {:.1f} backward".format(*progress.perplexity)
@@ -46,20 +47,20 @@ added to a word vector from a table of {network.pieces:,} pieces |
 {network.hidden} {network.cell.upper()} units per layer |
 | {network.top_layer} (default) | The joint layer. It reads both stacks, and the word vectors \
 and CCA vectors up to {network.reach} tokens away. \
-The CCA table has {network.terms:,} pieces and bigrams |
+The CCA table has {network.terms:,} pieces and bigrams{prototypes} |
 
 ## Recipe
 
 The run was {start}. It had four losses: the next token in each
-direction, guessing a noun from its context (cloze), recovering a token's word vector (identity)
-and, for a sample of a Korean corpus, Kiwi's morpheme tags.
+direction, guessing a noun or verb from its context (cloze), recovering a token's word vector
+(identity) and, for a sample of a Korean corpus, Kiwi's morpheme tags.
 
 | | |
 | --- | --- |
 | Trained for | {progress.seconds / 60:.1f} minutes: {progress.steps:,} steps, \
 {progress.tokens:,} tokens, {progress.epochs:.2f} epochs |
 | Optimiser | Adam at {recipe.learning_rate:g}, warmed up and then decayed to zero; \
-{recipe.batch_tokens:,} tokens per batch; seed {recipe.seed} |
+{recipe.batch_tokens:,} tokens per batch and process; seed {recipe.seed} |
 | Held-out perplexity, per piece | {perplexity} |
 
 ## Data

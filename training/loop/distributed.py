@@ -1,6 +1,7 @@
 """The processes that train one model together: those that `torchrun` started, or this one alone."""
 
 import os
+import warnings
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -72,5 +73,7 @@ class ProcessGroup:
     def data_parallel(self, module: nn.Module) -> nn.Module:
         if self.size == 1:
             return module
-        # The buffers never change, and the word table is one of them.
-        return nn.parallel.DistributedDataParallel(module, broadcast_buffers=False)
+        # The buffers never change, and the word table is one of them. Older torch lacks the
+        # argument's new name.
+        with warnings.catch_warnings(action="ignore", category=FutureWarning):
+            return nn.parallel.DistributedDataParallel(module, broadcast_buffers=False)

@@ -66,7 +66,9 @@ class Trainer:
         recipe, progress, processes = self._recipe, self._progress, self._hardware.processes
         schedule = batches_from(self._corpus, recipe.batch_tokens, recipe.seed, progress.position)
         own_schedule = shard(schedule, processes.rank, processes.size)
-        batches = read_batches(self._corpus, self._tags, own_schedule, self._hardware.loader_workers)
+        batches = read_batches(
+            self._corpus, self._tags, own_schedule, self._hardware.loader_workers
+        )
         while self._state.history.spent() < 1:
             began = time.perf_counter()
             metrics = self._train_step(batch := next(batches))

@@ -19,7 +19,7 @@ def language_model(tiny, embedder):
 
 def test_surprisal_without_torch_is_the_trainers(tiny, language_model):
     state = Checkpoint.load(tiny / "run" / "checkpoint.safetensors")
-    objective = Objective(state, np.ones(len(state.tokenizer.pieces))).eval()
+    objective = Objective(state, *np.ones((2, len(state.tokenizer.pieces)))).eval()
     expected = objective.surprisal(Inputs.of_tokens([state.tokenizer.split(TEXT)], state.tokenizer))
     np.testing.assert_allclose(language_model.surprisal(TEXT).sum(1), expected, rtol=0.01)
 

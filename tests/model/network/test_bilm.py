@@ -20,9 +20,18 @@ def test_a_stack_never_sees_what_it_has_not_read(tokenizer, cell):
 
     assert [changed(layer) for layer in states.forward] == [[False] * 3 + [True] * 4] * 3
     assert [changed(layer) for layer in states.backward] == [[True] * 4 + [False] * 3] * 3
-    # Nor does either cloze guess see the token that it guesses.
-    assert changed(states.left) == [False] * 4 + [True] * 3
-    assert changed(states.right) == [True] * 3 + [False] * 4
+
+
+@pytest.mark.parametrize("first_release", [False, True])
+@torch.no_grad()
+def test_the_cloze_guesses_see_a_token_only_through_its_query(tokenizer, first_release):
+    network = random_state(tokenizer, first_release=first_release).network
+    texts = [tokenizer.split(f"그는 어제 {changed} 상담을 했다") for changed in ("대출", "열매")]
+    x, at = network.states(Inputs.of_tokens(texts, tokenizer)).joint_inputs, 3
+    assert x.piece_ids[at, 0] != x.piece_ids[at, 1]
+    for guess in network.joint.guesses(x, queries=x.words[:, :1].expand_as(x.words)):
+        changed = (guess[:, 0] - guess[:, 1]).abs().amax(1) > 1e-6
+        assert changed.logical_not().nonzero().flatten().tolist() == [at]
 
 
 @torch.no_grad()

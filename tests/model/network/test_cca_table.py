@@ -22,5 +22,5 @@ def test_a_token_gets_its_pairs_vector_or_else_its_own(stored, pieces):
     normal = torch.randn(len(keys), 128, generator=torch.Generator().manual_seed(0))
     vectors = torch.nn.functional.normalize(normal)
     table.fill(torch.tensor(keys), vectors)
-    unpacked = table(torch.tensor(pieces)[:, None])[:, 0]
+    unpacked = table.levels(table.rows(torch.tensor(pieces)[:, None]))[:, 0] * table.config.cca_step
     assert (unpacked - vectors[rows]).norm(dim=1).max() < 0.2

@@ -1,5 +1,7 @@
 import re
 
+from koelmo.model.runtime.device_memory import DeviceMemoryError
+from koelmo.service.http.middleware import _as_refusal
 from tests.service.http.helpers import ROUTE
 
 
@@ -29,3 +31,8 @@ def test_cors_is_off_unless_set(server, strict):
         for c in (server, strict)
     ]
     assert allowed == [None, "https://app.example"]
+
+
+def test_a_gpu_that_is_out_of_memory_asks_the_client_to_try_again():
+    reply = _as_refusal(DeviceMemoryError()).response("/embed")
+    assert (reply.status_code, reply.headers["Retry-After"]) == (429, "1")

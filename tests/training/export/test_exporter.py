@@ -23,6 +23,7 @@ def tokenizer(tiny):
         {"cell": "lstm", "depth": 3, "width": 20, "hidden": 28},
         {"cell": "gru", "depth": 2, "highways": 1},
         {"cell": "rnn", "depth": 1, "hidden": 7},
+        {"cell": "lstm", "first_release": True},
     ],
 )
 def test_any_shape_runs_on_a_fused_operator_and_agrees_with_torch(

@@ -13,8 +13,9 @@ from koelmo.training.loop.objective import Objective
 from tests.networks import random_state
 
 TEXTS = ["나는 은행에서 대출 상담을 했다", "은행을 주워 나무 옆에서 은행을 대출을 문제와"]
-# Two syllables or more, directly before a particle, and only once in their sentence.
-CLOZE_TARGETS = [(0, "은행"), (0, "상담"), (1, "대출"), (1, "문제")]
+CONTENT_WORDS = {"은행", "상담", "문제"}
+# Those that occur only once in their sentence.
+CLOZE_TARGETS = [(0, "은행"), (0, "상담"), (1, "문제")]
 CLOZE_WEIGHT, TAG_WEIGHT = 0.7, 0.3
 
 
@@ -24,7 +25,9 @@ class Batch:
         self.network, self.heads, self.tokenizer = state.network, state.heads, tokenizer
         counts = np.zeros(len(tokenizer.pieces))
         counts[UNKNOWN_ID] = 1e9  # every real word is then rare, so none is left out by chance
-        self.objective = Objective(state, counts).eval()
+        self.objective = Objective(
+            state, counts, np.isin(tokenizer.pieces, list(CONTENT_WORDS)) * 1.0
+        ).eval()
         self.split = list(map(tokenizer.split, TEXTS))
         self.inputs = Inputs.of_tokens(self.split, tokenizer)
         self.states = self.network.states(self.inputs)
@@ -43,16 +46,21 @@ def batch(tiny):
     return Batch(ModelFolder(tiny).tokenizer())
 
 
-def test_the_cloze_loss_picks_each_noun_from_its_left_its_right_and_both(batch):
+def test_the_cloze_loss_picks_each_word_blind_and_from_a_pseudo_homonym(batch, monkeypatch):
+    joint, x, queries = batch.network.joint, batch.states.joint_inputs, []
+    guesses = joint.guesses
+    monkeypatch.setattr(joint, "guesses", lambda x, q: queries.append(q) or guesses(x, q))
+    loss = batch.losses()["cloze"]
+
     candidates = torch.stack([batch.word_vector(word) for _, word in CLOZE_TARGETS])
     total = 0
     for wanted, (text, word) in enumerate(CLOZE_TARGETS):
         at = batch.split[text].spellings.index(word)
-        left, right = batch.states.left[at, text], batch.states.right[at, text]
-        for guess in (left, right, left + right):
-            cosines = candidates @ guess / (guess @ guess + 1e-3).sqrt()
-            total -= (cosines / 0.2).log_softmax(0)[wanted]
-    torch.testing.assert_close(batch.losses()["cloze"], CLOZE_WEIGHT * total / len(CLOZE_TARGETS))
+        assert queries[0][at, text] @ candidates[wanted] < 0.99
+        for weight, guess in zip((2, 1), guesses(x, queries[0]), strict=True):
+            cosines = candidates @ joint.soft_normalize(guess[at, text])
+            total -= weight * (cosines / 0.3).log_softmax(0)[wanted]
+    torch.testing.assert_close(loss, CLOZE_WEIGHT * total / len(CLOZE_TARGETS))
 
 
 def test_the_tag_loss_reads_the_mean_of_the_layers_below_the_joint_one(batch):
@@ -85,7 +93,7 @@ def test_the_total_is_the_sum_of_the_four_losses(batch):
 
 @pytest.mark.parametrize(
     "only_its_loss_trains",
-    ["heads.forward_query", "network.joint.left.reading", "heads.tags", "network.joint.identity"],
+    ["heads.forward_query", "network.joint.read_left", "heads.tags", "network.joint.identity"],
 )
 def test_each_loss_reaches_the_gradient(batch, only_its_loss_trains):
     batch.losses()["total"].backward()

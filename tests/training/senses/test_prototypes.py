@@ -1,0 +1,82 @@
+import shutil
+
+import numpy as np
+import pytest
+
+from koelmo.model import Embedder
+from koelmo.model.arrays import unit_length
+from koelmo.model.folder import ModelFolder
+from koelmo.training.export.exporter import export_checkpoint
+from tests.networks import random_state
+from tests.running import koelmo
+from tests.samples import labelled, write_lines
+
+
+def table(path, word, texts, senses):
+    rows = [
+        f"{word}\t{sense}\t{text}\t{(start := text.index(word))}\t{start + len(word)}"
+        for text, sense in zip(texts, senses, strict=True)
+    ]
+    return write_lines(path, ["word\tsense\ttext\tstart\tend", *rows])
+
+
+def with_senses(source, corpus, out, uses):
+    """The run in `source` is finished, so resuming its copy does the last step alone."""
+    shutil.copytree(source, out)
+    koelmo("train", corpus, "--out", out, "--resume", "--senses", uses)
+    return out
+
+
+def sense_gap(folder, word, texts):
+    """How many times further apart uses of two senses are than uses of one. Senses alternate."""
+    embeddings = Embedder.load(folder).embed(texts)
+    vectors = unit_length(np.array([e.vectors[e.tokens.index(word)] for e in embeddings]))
+    return (1 - vectors[::2] @ vectors[1::2].T).mean() / (1 - vectors[::2] @ vectors[::2].T).mean()
+
+
+@pytest.fixture(scope="module")
+def uses(tmp_path_factory):
+    return table(tmp_path_factory.mktemp("senses") / "uses.tsv", "은행", *labelled(400))
+
+
+@pytest.fixture(scope="module")
+def fitted(tiny, corpus, uses):
+    return with_senses(tiny, corpus, uses.with_name("tiny"), uses)
+
+
+def test_new_uses_of_one_sense_come_closer(tiny, fitted):
+    texts, _ = labelled(40, seed=5)
+    assert ModelFolder(fitted).manifest.network.prototypes == 2
+    assert sense_gap(fitted, "은행", texts) > sense_gap(tiny, "은행", texts)
+
+
+def test_the_checkpoint_holds_them_and_a_second_run_changes_nothing(fitted, corpus, uses, tmp_path):
+    koelmo("export", fitted, "--out", exported := tmp_path / "exported", "--name", "tiny")
+    again = with_senses(fitted, corpus, tmp_path / "tiny", uses)
+    assert len({ModelFolder(folder).manifest.id for folder in (fitted, exported, again)}) == 1
+
+
+def test_another_words_senses_join_those_that_the_model_has(fitted, corpus, tmp_path):
+    texts, senses = zip(
+        *(r for r in zip(*labelled(200), strict=True) if "어제" in r[0]), strict=True
+    )
+    more = table(tmp_path / "more.tsv", "어제", texts, senses)
+    joined = with_senses(fitted, corpus, tmp_path / "joined", more)
+    assert ModelFolder(joined).manifest.network.prototypes == 4
+    unseen, _ = labelled(40, seed=5)
+    assert sense_gap(joined, "은행", unseen) == pytest.approx(
+        sense_gap(fitted, "은행", unseen), 1e-3
+    )
+
+
+def test_a_table_with_one_sense_is_refused(tiny, corpus, tmp_path):
+    alone = table(tmp_path / "alone.tsv", "은행", labelled(6)[0], ["money"] * 6)
+    with pytest.raises(SystemExit, match="no word has two senses"):
+        with_senses(tiny, corpus, tmp_path / "out", alone)
+
+
+def test_a_model_of_the_first_release_is_refused_before_training(tiny, corpus, uses, tmp_path):
+    state = random_state(ModelFolder(tiny).tokenizer(), first_release=True)
+    export_checkpoint(state, old := tmp_path / "old", None)
+    with pytest.raises(SystemExit, match="first release's models have no sense prototypes"):
+        koelmo("train", corpus, "--from", old, "--out", tmp_path / "out", "--senses", uses)
