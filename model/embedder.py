@@ -1,6 +1,7 @@
 """Text in, vectors out. The server, the batch job and the tasks all get their vectors here."""
 
 import copy
+import logging
 import math
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence, Sized
@@ -26,6 +27,8 @@ from koelmo.model.text.tokenizer import Tokens
 from koelmo.model.text.validation import checked_texts, checked_token_lists
 
 T = TypeVar("T", bound=Sized)
+
+logger = logging.getLogger(__name__)
 
 
 class Embedder:
@@ -54,6 +57,8 @@ class Embedder:
             if device == "cuda":
                 raise DeviceError("int8 runs only on the CPU")
             device = "cpu" if device == "auto" else device
+            if not model.manifest.has_steady_int8:
+                logger.warning("In int8, this model's vectors shift a little with their batch")
         if threads is not None and (not isinstance(threads, int) or threads < 1):
             raise ValueError(f"threads must be a whole number of 1 or more, not {threads!r}")
         self._model = copy.copy(model)

@@ -37,9 +37,10 @@ def test_steady_int8_gives_a_text_the_same_vectors_in_any_batch(tiny, tmp_path, 
     assert shift_with_batch(tmp_path) < 1e-4
 
 
-def test_without_a_bound_the_vectors_move_with_the_batch(tiny, tmp_path):
+def test_without_a_bound_the_vectors_move_with_the_batch(tiny, tmp_path, caplog):
     assert not exported(tiny, tmp_path, hidden=32, int8_input_bound=None).has_steady_int8
     assert shift_with_batch(tmp_path) > 1e-3
+    assert "shift a little with their batch" in caplog.text
 
 
 @pytest.mark.parametrize("hidden", [32, 23])
