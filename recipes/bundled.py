@@ -1,5 +1,6 @@
 """Trains the bundled model from the corpus, and builds its sense table. Run it again to resume.
 
+python -m recipes.bundled CORPUS tokenizer
 torchrun --nproc-per-node 2 -m recipes.bundled CORPUS train
 python -m recipes.bundled CORPUS bundle
 """
@@ -66,11 +67,14 @@ def sense_uses() -> Iterator[SenseUse]:
 def main() -> None:
     flags = argparse.ArgumentParser(description=__doc__)
     flags.add_argument("corpus", type=Path)
-    flags.add_argument("stage", choices=["train", "bundle"])
-    flags.add_argument("--minutes", type=float, default=54, help="in all; more extends the run")
+    flags.add_argument("stage", choices=["tokenizer", "train", "bundle"])
+    flags.add_argument("--minutes", type=float, default=56, help="in all; more extends the run")
     given = flags.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     RUN.mkdir(parents=True, exist_ok=True)
+    learnt = tokenizer(given.corpus)
+    if given.stage == "tokenizer":  # apart, or every process of `train` would learn one
+        return
 
     request = Request(
         [given.corpus],
@@ -78,12 +82,12 @@ def main() -> None:
         settings=SETTINGS,
         budget=Budget(minutes=given.minutes),
         weights=WEIGHTS,
+        tokenizer=learnt,
         resume=True,
     )
     hardware = Hardware.choose("auto", "auto", threads=None)
     if given.stage == "train":
-        learnt = tokenizer(given.corpus) if hardware.processes.is_rank_zero else None
-        run.train(replace(request, tokenizer=learnt), hardware)
+        run.train(request, hardware)
         return
     run.train(replace(request, senses=list(sense_uses())), hardware)
     notes = Path(__file__).with_name("bundled_notes.md").read_text("utf-8")

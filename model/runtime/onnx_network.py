@@ -210,7 +210,7 @@ class OnnxNetwork:
         self, y: Value, direction: Direction, poolings: Sequence[Pooling], real: NDArray[np.bool_]
     ) -> Floats:
         """(poolings, batch, width), over the steps at which the (time, batch) `real` is true."""
-        reductions: set[str] = {*poolings} - {"last"}
+        reductions: set[str] = {pooling for pooling in poolings if pooling != "last"}
         pooled = self.operations.pooled(y, real, reductions) if reductions else {}
         if "last" in poolings:
             batch = real.shape[1]
