@@ -13,7 +13,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
-from koelmo.downstream.errors import TaskError, TaskModelError
+from koelmo.downstream.errors import TaskError
 from koelmo.downstream.task_folder import ARRAYS, MODEL, TASK, check_writable, locate, replace_files
 from koelmo.downstream.task_folder import Folder as Folder
 from koelmo.model.arrays import Floats
@@ -25,6 +25,10 @@ Kind = Literal["classifier", "tagger", "senses"]
 
 _Item = TypeVar("_Item")
 _Settings = TypeVar("_Settings", bound=BaseModel)
+
+
+class TaskModelError(TaskError, ModelError):
+    """A saved task's own copy of the model cannot be opened."""
 
 
 def _distinct(items: list[_Item]) -> list[_Item]:

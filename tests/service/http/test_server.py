@@ -52,7 +52,8 @@ def test_a_dead_workers_gauges_go_and_workers_end_with_their_parent(tiny):
         ]
         holder.kill()
         wait_until(lambda: has_ended(holder) and is_healthy(client))
-        assert metric(client, "koelmo_queue_requests") == 0
+        # A killed process holds its files until its last thread has gone.
+        wait_until(lambda: metric(client, "koelmo_queue_requests") == 0, seconds=10)
         children = parent.children()
         parent.kill()
         wait_until(lambda: all(map(has_ended, children)))

@@ -39,7 +39,7 @@ def test_two_processes_share_an_epoch_and_resume(continuing, tmp_path):
     command = list(map(str, [*torchrun, *continuing, "--out", out := tmp_path / "processes"]))
 
     printed = subprocess.check_output([*command, "--epochs", "1"], text=True)
-    assert re.fullmatch(r"Wrote \S+ to \S+\n", printed)
+    assert re.fullmatch(r"Wrote \S+ to \S+\nMeasure .*\nBits .*\n", printed)
     alone, processes = progress(tmp_path / "alone"), progress(out)
     assert processes.steps == -(-alone.steps // 2)
     assert processes.tokens == pytest.approx(alone.tokens, abs=600)

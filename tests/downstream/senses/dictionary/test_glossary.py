@@ -18,7 +18,7 @@ def test_a_glossary_adds_senses_and_words_and_leaves_the_rest():
         "새 쿠버네티스는 설정이 쉽다": ("쿠버네티스", True),
         "은행에 돈을 맡겼다": ("은행", False),
     }
-    for words, (lemma, is_own) in zip(tagger.tag(texts), texts.values(), strict=True):
+    for words, (lemma, is_own) in zip(tagger.tag(list(texts)), texts.values(), strict=True):
         [word] = [word for word in words if word.lemma == lemma]
         assert word.entry.startswith("glossary:") == is_own, word
     assert tagger.fingerprint != SenseTagger.load().fingerprint
