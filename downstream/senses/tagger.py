@@ -9,17 +9,18 @@ from typing import Any, Self
 
 from typing_extensions import TypedDict
 
-from koelmo.downstream.models import in_chunks
+from koelmo.downstream.models import embedder_for, in_chunks
 from koelmo.downstream.senses.analyser import analyse
 from koelmo.downstream.senses.dictionary.entries import read_dictionary
 from koelmo.downstream.senses.dictionary.glossary import OwnSense, read_glossary
 from koelmo.downstream.senses.passages import analysed_chunks
-from koelmo.downstream.senses.table.features import Passage
+from koelmo.downstream.senses.table.features import Passage, without_prototypes
 from koelmo.downstream.senses.table.ranking import ScoredEntry
 from koelmo.downstream.senses.table.scorer import Scorer, best_entry
 from koelmo.downstream.senses.table.sense_table import TableFiles
 from koelmo.downstream.senses.uses import Use, dictionary_uses
 from koelmo.downstream.task import Result, Task
+from koelmo.model import Embedder
 from koelmo.model.config import Precision
 from koelmo.model.folder import checksum
 from koelmo.model.runtime.device import DeviceChoice
@@ -156,6 +157,12 @@ class SenseTagger(Task):
         super().run_on(device, threads)
         analyse(["시작"], scorer_of(self).user_words)
         return self
+
+    def _embedder(self) -> Embedder:
+        if self._running is None:
+            model = without_prototypes(self._model)
+            self._running = embedder_for(model, self._device, self._threads, self._precision)
+        return self._running
 
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_scorer": None}
