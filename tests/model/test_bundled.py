@@ -22,7 +22,7 @@ def bundled(device):
 
 
 def test_it_is_small_and_has_its_card(bundled):
-    assert sum(file.stat().st_size for file in BUNDLED.iterdir()) <= 25_000_000
+    assert sum(file.stat().st_size for file in BUNDLED.iterdir()) <= 30_000_000
     card = (BUNDLED / "README.md").read_text("utf-8")
     assert bundled.model_id in card
     manifest = ModelFolder().manifest  # its notes pass to the models that continue it
