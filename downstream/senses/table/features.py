@@ -12,11 +12,13 @@ import safetensors.numpy
 from koelmo.downstream.senses.analyser import Morpheme
 from koelmo.downstream.senses.uses import Use
 from koelmo.model import Embedder
-from koelmo.model.arrays import Floats
+from koelmo.model.arrays import Floats, Ids
 from koelmo.model.folder import WEIGHTS, ModelCopy
 
 _CONTENT_TAGS = frozenset({"NNG", "NNP", "VV", "VA", "XR", "SL", "NP"})
 _BAG_REACH = 8  # morphemes on each side
+_BAG_DECAY = 0.95  # for each token between a use and a content word
+_TOP_LAYER_WEIGHT = 1.5  # against 1 for each other part of a context vector
 _NO_MORPHEME = Morpheme("", "", -1, -1, 0.0)
 
 # What a use's neighbour may be. A word that Kiwi cut out of a name or a typo has odd neighbours.
@@ -49,14 +51,16 @@ def without_prototypes(model: ModelCopy) -> ModelCopy:
 
 
 def context_size(embedder: Embedder) -> int:
-    return embedder.layers * embedder.dim
+    # The contextual layers and the top layer's bag, then three halves of layer 0.
+    return embedder.layers * embedder.dim + 3 * embedder.dim // 2
 
 
 def use_features(passages: Sequence[Passage], embedder: Embedder) -> tuple[Floats, Floats]:
     """For all the passages' uses in order, their context vectors and (uses, SHAPE_SIZE) shapes.
 
-    A context vector is every contextual layer at the word, and layer 0 at the nearest content
-    word on each side, such as a verb's object. A shape says how the word sits among its neighbours.
+    A context vector is every contextual layer at the word; layer 0 at the nearest content word on
+    each side, such as a verb's object; and the other content words as a bag, in layer 0 and in the
+    top layer, which gives the topic. A shape says how the word sits among its neighbours.
     """
     embeddings = embedder.embed([passage.text for passage in passages], layer="all")
     bases = np.cumsum([0, *(len(passage.text) for passage in passages)])
@@ -74,22 +78,40 @@ def use_features(passages: Sequence[Passage], embedder: Embedder) -> tuple[Float
     at = np.array(places)
     rows = (np.searchsorted(offsets[:, 0], at, side="right") - 1).clip(min=0)
 
-    vectors = np.empty((len(at), embedder.layers, embedder.dim), np.float32)
-    layers, words = vectors[:, :-1], vectors[:, -1].reshape(len(at), 2, -1)  # both are views
+    half = embedder.dim // 2  # layer 0 is the same in both halves
+    layers = np.empty((len(at), embedder.layers - 1, embedder.dim), np.float32)
+    words = np.empty((len(at), 2, half), np.float32)
+    word_bags = np.empty((len(at), 1, half), np.float32)
+    top_bags = np.empty((len(at), 1, embedder.dim), np.float32)
     first_use = first_token = 0
     for passage, embedding in zip(passages, embeddings, strict=True):
         own, tokens = slice(first_use, first_use + len(passage.uses)), embedding.vectors
         local = (rows[own] - first_token).clip(min=0)
         first, last = tokens[1:, local[:, :2]].transpose(2, 1, 0, 3)
         np.add(first, last, out=layers[own])
-        words[own] = tokens[0, local[:, 2:], : words.shape[2]]
+        words[own] = tokens[0, local[:, 2:], :half]
+        weights = _bag_weights(local[:, :1], local[:, 1:2], embedding.offsets, passage.morphemes)
+        word_bags[own, 0], top_bags[own, 0] = weights @ tokens[0, :, :half], weights @ tokens[-1]
         first_use, first_token = own.stop, first_token + len(embedding.offsets)
     words[at[:, 2:] < 0] = 0
-    for part in (layers, words):
+    parts = (layers, words, word_bags, top_bags)
+    for part in parts:
         part /= np.sqrt(np.einsum("upd,upd->up", part, part)).clip(min=1e-12)[..., None]
+    layers[:, -1] *= _TOP_LAYER_WEIGHT
     splits_alike = [offsets[rows[:, 0], 0] == at[:, 0], offsets[rows[:, 1], 1] == at[:, 1] + 1]
     shape = np.column_stack([shapes, *splits_alike, rows[:, 0] == rows[:, 1]])
-    return vectors.reshape(len(at), -1), shape.astype(np.float32)
+    return np.hstack([part.reshape(len(at), -1) for part in parts]), shape.astype(np.float32)
+
+
+def _bag_weights(
+    first: Ids, last: Ids, offsets: Sequence[tuple[int, int]], morphemes: list[Morpheme]
+) -> Floats:
+    """(uses, tokens): how much each content word counts, given each use's first and last token."""
+    content_starts = {m.start for m in morphemes if m.tag in _CONTENT_TAGS}
+    is_content = np.array([start in content_starts for start, _ in offsets])
+    tokens = np.arange(len(offsets))
+    distances = np.maximum(first - tokens, tokens - last).astype(np.float32)
+    return np.where(is_content & (distances > 0), _BAG_DECAY**distances, 0)
 
 
 def collocations(use: Use, morphemes: list[Morpheme]) -> dict[int, float]:
