@@ -147,6 +147,9 @@ class ModelCopy(ModelFolder):
         self.path = source.path
         self._files = {name: source.read(name) for name in source.manifest.sha256 if name != HEADS}
         if weights:
+            # The ONNX graphs find each tensor by its offset, and would read others as numbers.
+            if len(weights) != len(self._files[WEIGHTS]):
+                raise ModelError(f"the new weights do not have the layout of {source.manifest.id}")
             self._files[WEIGHTS] = weights
         self.manifest = source.manifest.model_copy(update={"sha256": checksums(self._files)})
 

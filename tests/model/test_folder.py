@@ -38,6 +38,14 @@ def test_a_nan_weight_is_an_error_at_load(tiny, name):
         Embedder(ModelCopy(folder, safetensors.numpy.save(weights)), "cpu", 1)
 
 
+def test_weights_of_another_layout_are_refused(tiny):
+    folder = ModelFolder(tiny)
+    weights = safetensors.numpy.load(folder.read(WEIGHTS))
+    weights["joint.senses.pull"] = weights["joint.senses.pull"].astype(np.float32)
+    with pytest.raises(ModelError, match="layout"):
+        ModelCopy(folder, safetensors.numpy.save(weights))
+
+
 def test_a_newer_format_asks_for_an_upgrade(copy):
     config = json.loads((copy / "config.json").read_bytes())
     (copy / "config.json").write_text(json.dumps(config | {"format_version": 99}))

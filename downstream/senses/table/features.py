@@ -46,7 +46,7 @@ def without_prototypes(model: ModelCopy) -> ModelCopy:
     if not getattr(model.manifest.network, "prototypes", 0):
         return model
     weights = safetensors.numpy.load(model.read(WEIGHTS))
-    weights["joint.senses.pull"] = np.zeros(1, np.float32)
+    weights["joint.senses.pull"] = np.zeros_like(weights["joint.senses.pull"])
     return ModelCopy(model, safetensors.numpy.save(weights))
 
 

@@ -27,11 +27,11 @@ def with_senses(source, corpus, out, uses):
     return out
 
 
-def sense_gap(folder, word, texts):
-    """How many times further apart uses of two senses are than uses of one. Senses alternate."""
+def distances(folder, word, texts):
+    """The mean cosine distance between uses of one sense, and of two. Senses alternate."""
     embeddings = Embedder.load(folder).embed(texts)
     vectors = unit_length(np.array([e.vectors[e.tokens.index(word)] for e in embeddings]))
-    return (1 - vectors[::2] @ vectors[1::2].T).mean() / (1 - vectors[::2] @ vectors[::2].T).mean()
+    return (1 - vectors[::2] @ vectors[::2].T).mean(), (1 - vectors[::2] @ vectors[1::2].T).mean()
 
 
 @pytest.fixture(scope="module")
@@ -44,10 +44,12 @@ def fitted(tiny, corpus, uses):
     return with_senses(tiny, corpus, uses.with_name("tiny"), uses)
 
 
-def test_new_uses_of_one_sense_come_closer(tiny, fitted):
+def test_new_uses_of_one_sense_come_closer_and_the_senses_stay_apart(tiny, fitted):
     texts, _ = labelled(40, seed=5)
     assert ModelFolder(fitted).manifest.network.prototypes == 2
-    assert sense_gap(fitted, "은행", texts) > sense_gap(tiny, "은행", texts)
+    before, after = (distances(folder, "은행", texts) for folder in (tiny, fitted))
+    assert after[0] < before[0]
+    assert after[1] > before[1] / 2  # prototypes that ignored the labels would leave about a sixth
 
 
 def test_the_checkpoint_holds_them_and_a_second_run_changes_nothing(fitted, corpus, uses, tmp_path):
@@ -64,8 +66,8 @@ def test_another_words_senses_join_those_that_the_model_has(fitted, corpus, tmp_
     joined = with_senses(fitted, corpus, tmp_path / "joined", more)
     assert ModelFolder(joined).manifest.network.prototypes == 4
     unseen, _ = labelled(40, seed=5)
-    assert sense_gap(joined, "은행", unseen) == pytest.approx(
-        sense_gap(fitted, "은행", unseen), 1e-3
+    assert distances(joined, "은행", unseen) == pytest.approx(
+        distances(fitted, "은행", unseen), 1e-3
     )
 
 
