@@ -278,6 +278,18 @@ def count_tokens(embedder: Embedder, texts: Iterable[str]) -> list[int]:
     return [len(split(text, offsets=False).spellings) for text in texts]
 
 
+def without_prototypes(embedder: Embedder) -> Embedder:
+    """The same running network, with its sense prototypes switched off. Not part of the public API.
+
+    A sense table reads the model this way. The prototypes come from the table's own examples and
+    would give those away, so the table would be too sure of itself on new text.
+    A pickle of the result has its prototypes again.
+    """
+    network, view = copy.copy(embedder._network), copy.copy(embedder)
+    network.uses_prototypes, view._running = False, network
+    return view
+
+
 def _unit_vectors(
     aligned: Alignment, windows: Iterable[Halves], options: Options, shape: tuple[int, ...]
 ) -> Floats:

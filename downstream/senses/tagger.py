@@ -9,19 +9,19 @@ from typing import Any, Self
 
 from typing_extensions import TypedDict
 
-from koelmo.downstream.models import embedder_for, in_chunks
+from koelmo.downstream.models import in_chunks
 from koelmo.downstream.senses.analyser import analyse
 from koelmo.downstream.senses.dictionary.entries import read_dictionary
 from koelmo.downstream.senses.dictionary.glossary import OwnSense, read_glossary
 from koelmo.downstream.senses.passages import analysed_chunks
-from koelmo.downstream.senses.table.features import Passage, without_prototypes
+from koelmo.downstream.senses.table.features import Passage
 from koelmo.downstream.senses.table.ranking import ScoredEntry
 from koelmo.downstream.senses.table.scorer import Scorer, best_entry
 from koelmo.downstream.senses.table.sense_table import TableFiles
 from koelmo.downstream.senses.uses import Use, dictionary_uses
 from koelmo.downstream.task import Result, Task
-from koelmo.model import Embedder
 from koelmo.model.config import Precision
+from koelmo.model.embedder import without_prototypes
 from koelmo.model.folder import checksum
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.runtime.threads import map_in_threads
@@ -158,12 +158,6 @@ class SenseTagger(Task):
         analyse(["시작"], scorer_of(self).user_words)
         return self
 
-    def _embedder(self) -> Embedder:
-        if self._running is None:
-            model = without_prototypes(self._model)
-            self._running = embedder_for(model, self._device, self._threads, self._precision)
-        return self._running
-
     def __getstate__(self) -> dict[str, Any]:
         return super().__getstate__() | {"_scorer": None}
 
@@ -172,7 +166,8 @@ def scorer_of(tagger: SenseTagger) -> Scorer:
     """What a tagger runs on, loaded at its first use."""
     with _starting:
         if tagger._scorer is None:
-            tagger._scorer = Scorer(tagger._files.open(), tagger._embedder(), tagger._glossary)
+            embedder = without_prototypes(tagger._embedder())
+            tagger._scorer = Scorer(tagger._files.open(), embedder, tagger._glossary)
         return tagger._scorer
 
 

@@ -81,6 +81,7 @@ class BiLM(nn.Module):
             mask=mask,
             piece_ids=piece_ids,
             terms=self.joint.cca_table.rows(piece_ids),
+            prototype_ids=piece_ids,
         )
         return States(distinct, tokens, forward, backward, joint_inputs)
 

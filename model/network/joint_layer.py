@@ -38,6 +38,7 @@ class JointInputs:
     mask: Tensor  # (time, batch, 1)
     piece_ids: Tensor  # (time, batch)
     terms: Tensor  # (time, batch): rows of the CCA table
+    prototype_ids: Tensor  # `piece_ids`, or 0 for a token that is to get no sense prototypes
 
 
 class JointLayer(nn.Module, ABC):

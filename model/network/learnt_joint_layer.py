@@ -66,7 +66,7 @@ class LearntJointLayer(JointLayer):
         cca_weight = self.config.joint.cca_weight
         unit = length / math.sqrt(2 * (1 + cca_weight**2))
         guess = self.soft_normalize(self.senses.project(self.guesses(x, x.words)[1]))
-        sense = self.soft_normalize(self.senses(guess, x.piece_ids), unit)
+        sense = self.soft_normalize(self.senses(guess, x.prototype_ids), unit)
         cca = self.cca_context(x.terms, unit * cca_weight)
         # The halves' sum is then the sense alone, and their difference the topic and tone.
         return sense + cca, sense - cca

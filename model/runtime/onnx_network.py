@@ -59,6 +59,7 @@ class OnnxNetwork:
         self.config = config = folder.manifest.network
         self.device, self.threads = device, threads
         self.tokenizer = folder.tokenizer()
+        self.uses_prototypes = True
         # With small matrices, one batch per thread is faster than several threads per batch.
         intra_op_threads = threads if config.hidden >= _MIN_HIDDEN_FOR_INTRA_OP_THREADS else 1
         self.limits = BatchLimits(BATCH_TOKENS[device], threads // intra_op_threads)
@@ -192,6 +193,7 @@ class OnnxNetwork:
                 mask=(rows != PADDING_ROW)[..., None].astype(np.float32),
                 piece_ids=table.piece_ids[rows],
                 terms=terms,
+                prototype_ids=table.piece_ids[rows] * self.uses_prototypes,
             )
             return dict(zip(DIRECTIONS, halves, strict=True))
 

@@ -33,16 +33,18 @@ class _Stage(nn.Module):
         mask: Tensor,
         piece_ids: Tensor,
         terms: Tensor,
+        prototype_ids: Tensor,
     ) -> list[Tensor]:
         words, sif_weight, *identities = torch.split(skip, skip_parts(self.joint.config), 2)
-        x = JointInputs(forward, backward, words, sif_weight, mask, piece_ids, terms)
+        x = JointInputs(forward, backward, words, sif_weight, mask, piece_ids, terms, prototype_ids)
         return self.joint.halves(x, *identities)
 
 
 def joint_graph(config: NetworkConfig, weights: bytes) -> bytes:
     widths = dict.fromkeys(DIRECTIONS, config.width) | {"skip": sum(skip_parts(config)), "mask": 1}
     example = {name: torch.zeros(3, 2, width) for name, width in widths.items()}
-    example |= {name: torch.zeros(3, 2, dtype=torch.long) for name in ("piece_ids", "terms")}
+    for name in ("piece_ids", "terms", "prototype_ids"):
+        example[name] = torch.zeros(3, 2, dtype=torch.long)
     outputs, traced = [f"{direction}_y" for direction in DIRECTIONS], io.BytesIO()
     # The newer exporter needs another package, and takes many seconds for each model.
     with warnings.catch_warnings(action="ignore"):  # `check_parity` finds any real fault

@@ -10,9 +10,9 @@ from koelmo.downstream.senses.building.fitting import fit_table
 from koelmo.downstream.senses.building.labels import labelled_uses, written_examples
 from koelmo.downstream.senses.dictionary.entries import bundled_dictionary
 from koelmo.downstream.senses.table.examples import dictionary_examples, encode
-from koelmo.downstream.senses.table.features import without_prototypes
 from koelmo.downstream.senses.table.layout import Layout, is_ambiguous
 from koelmo.downstream.senses.table.sense_table import check_writable, write_table
+from koelmo.model.embedder import without_prototypes
 from koelmo.model.runtime.device import DeviceChoice
 
 logger = logging.getLogger(__name__)
@@ -31,7 +31,7 @@ def build_table(
         *dictionary_examples(dictionary, ambiguous),
     ]
     logger.info("Embedding %s examples", f"{len(examples):,}")
-    data = encode(examples, dictionary, embedder_for(without_prototypes(copy), device))
+    data = encode(examples, dictionary, without_prototypes(embedder_for(copy, device)))
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         write_table(fit_table(data, Layout(dictionary)), copy, out)

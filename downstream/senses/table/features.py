@@ -7,13 +7,11 @@ from functools import cache
 from itertools import chain
 
 import numpy as np
-import safetensors.numpy
 
 from koelmo.downstream.senses.analyser import Morpheme
 from koelmo.downstream.senses.uses import Use
 from koelmo.model import Embedder
 from koelmo.model.arrays import Floats, Ids
-from koelmo.model.folder import WEIGHTS, ModelCopy
 
 _CONTENT_TAGS = frozenset({"NNG", "NNP", "VV", "VA", "XR", "SL", "NP"})
 _BAG_REACH = 8  # morphemes on each side
@@ -35,19 +33,6 @@ class Passage:
     text: str
     morphemes: list[Morpheme]
     uses: list[Use]
-
-
-def without_prototypes(model: ModelCopy) -> ModelCopy:
-    """The model as a sense table reads it.
-
-    Its sense prototypes come from the table's own examples. They would give those examples away,
-    and the table would then be too sure of itself on new text.
-    """
-    if not getattr(model.manifest.network, "prototypes", 0):
-        return model
-    weights = safetensors.numpy.load(model.read(WEIGHTS))
-    weights["joint.senses.pull"] = np.zeros_like(weights["joint.senses.pull"])
-    return ModelCopy(model, safetensors.numpy.save(weights))
 
 
 def context_size(embedder: Embedder) -> int:

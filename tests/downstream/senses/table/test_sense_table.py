@@ -6,9 +6,11 @@ import numpy as np
 import pytest
 
 from koelmo.downstream import SenseTagger, TaskError
+from koelmo.downstream.models import embedder_for
 from koelmo.downstream.senses.dictionary.entries import BUNDLED
 from koelmo.downstream.senses.tagger import scorer_of
 from koelmo.model import Embedder
+from koelmo.model.folder import ModelFolder
 
 
 def test_the_bundled_table_is_small_credited_and_for_the_bundled_model():
@@ -26,6 +28,14 @@ def test_the_table_reads_the_model_without_its_sense_prototypes():
     assert not moved[:-1].any()
     assert moved[-1, served.tokens.index("은행")]
     assert not moved[-1, served.tokens.index("에서")]  # a particle has no senses
+
+
+def test_the_tagger_shares_the_running_network_and_leaves_its_vectors_alone():
+    served, text = embedder_for(ModelFolder(), "cpu", 1), ["그는 은행에서 돈을 찾았다"]
+    before = served.embed_pooled(text)
+    read = scorer_of(SenseTagger.load(device="cpu", threads=1)).embedder
+    assert read._network._joint is served._network._joint  # a second copy takes 200 MB
+    assert (served.embed_pooled(text) == before).all()
 
 
 def with_about(**changes):
