@@ -88,8 +88,17 @@ def test_a_long_text_is_read_up_to_the_limit_and_the_page_says_so(page):
 
 
 def test_text_with_no_korean_word_still_has_its_tokens_compared(page):
-    for text in "the bank\nthe river", "?!", "\u200b", "a\x00b":
+    for text in "the bank\nthe river", "?!", "a\x00b":
         paste(page, text)
         expect(page.locator("#summary")).to_contain_text("No word here")
         expect(page.locator("#problem")).to_be_empty()
         expect(page.locator("#heat")).to_have_count(1)
+
+
+def test_invisible_text_has_no_token_to_compare_and_is_no_error(page):
+    paste(page, "the bank")
+    expect(page.locator("#heat")).to_have_count(1)
+    paste(page, "\u200b")
+    expect(page.locator("#heat")).to_have_count(0)
+    expect(page.locator("#summary")).to_contain_text("No word here")
+    expect(page.locator("#problem")).to_be_empty()
