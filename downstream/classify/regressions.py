@@ -18,6 +18,9 @@ from koelmo.model.arrays import Floats
 
 _C = 3.0
 _EMPHASIS = 0.7  # the length of the stretched features, where the standardised ones have length 1
+# The n-grams' share of the logits grows towards a half, and is a quarter with this many texts.
+# With few texts most n-grams are unseen or seen once, and the vectors are the better guide.
+_TEXTS_FOR_A_QUARTER = 250
 _ABSENT = -1e4  # the logit of a class that has no example in this fold
 
 Coefficients = tuple[NDArray[Any], NDArray[Any]]  # weights (labels, features), and biases
@@ -40,12 +43,14 @@ def fit_linear(dense: Floats, texts: Sequence[str], targets: Targets, *, ngrams:
     biases = biases - weights @ scaler.mean_
     table = None
     if ngrams:
-        # The two are fitted separately and averaged. Fine-tuned vectors fit these very texts so
+        # The two are fitted separately and mixed. Fine-tuned vectors fit these very texts so
         # well that a single regression would all but ignore the n-grams.
         vectorizer = fit_naive_bayes_ngrams(texts, targets.indicators)
         regression = _sparse_per_label if targets.multi_label else _multinomial
         more = regression(vectorizer.transform(texts), targets.indicators, TFIDF_C)
-        weights, biases = np.hstack([weights, more[0]]) / 2, (biases + more[1]) / 2
+        share = len(texts) / (len(texts) + _TEXTS_FOR_A_QUARTER) / 2
+        weights = np.hstack([(1 - share) * weights, share * more[0]])
+        biases = (1 - share) * biases + share * more[1]
         table = NgramTable.of_vectorizer(vectorizer)
     return Linear(weights.astype(np.float32), biases.astype(np.float32), table, targets.multi_label)
 
