@@ -1,7 +1,7 @@
 """A saved task: `task.json`, its arrays, and its own copy of the model. No pickle.
 
-Format version 2 added classifiers with several labels per text. Every other task is still written
-as version 1.
+Format version 2 added classifiers with several labels per text, and the tagger's convolutions.
+Every other task is still written as version 1.
 """
 
 from dataclasses import dataclass

@@ -11,6 +11,8 @@ from koelmo.downstream.tagging.features import BUCKETS, CharacterFeatures
 from koelmo.model.arrays import Floats
 
 TOKEN_WIDTH, CLUE_WIDTH, HIDDEN_WIDTH = 128, 32, 256
+DILATIONS = (1, 2, 4)  # of the convolutions over tokens, which together reach 7 to each side
+FIRST_CONVOLUTION = "convolutions.0.weight"  # a tagger of the first release has none
 
 # Abramowitz and Stegun's formula 7.1.26, whose error is below 1.5e-7. numpy has no erf.
 _ERF_SCALE = 0.3275911
@@ -19,8 +21,8 @@ _ERF_POLYNOMIAL = np.array(
 )
 
 
-def weight_shapes(features: int, tags: int) -> dict[str, tuple[int, ...]]:
-    return {
+def weight_shapes(features: int, tags: int, *, convolutions: bool) -> dict[str, tuple[int, ...]]:
+    shapes: dict[str, tuple[int, ...]] = {
         "read.weight": (TOKEN_WIDTH, features),
         "read.bias": (TOKEN_WIDTH,),
         "join.weight": (HIDDEN_WIDTH, 3 * TOKEN_WIDTH),
@@ -30,15 +32,28 @@ def weight_shapes(features: int, tags: int) -> dict[str, tuple[int, ...]]:
         "output.weight": (tags, HIDDEN_WIDTH),
         "output.bias": (tags,),
     }
+    for n in range(len(DILATIONS) if convolutions else 0):
+        shapes[f"convolutions.{n}.weight"] = (TOKEN_WIDTH, 3 * TOKEN_WIDTH)
+        shapes[f"convolutions.{n}.bias"] = (TOKEN_WIDTH,)
+    return shapes
 
 
 @dataclass(frozen=True)
 class TagHead:
     weights: dict[str, Floats]
 
+    @property
+    def has_convolutions(self) -> bool:
+        return FIRST_CONVOLUTION in self.weights
+
     def log_probabilities(self, text: CharacterFeatures) -> Floats:
         """(steps, tags)."""
         tokens = _gelu(self._linear("read", text.vectors.astype(np.float32)))
+        for n, dilation in enumerate(DILATIONS if self.has_convolutions else ()):
+            wide = np.zeros((len(tokens), 3, TOKEN_WIDTH), np.float32)
+            wide[dilation:, 0], wide[:-dilation, 2] = tokens[:-dilation], tokens[dilation:]
+            wide[:, 1] = tokens
+            tokens += _gelu(self._linear(f"convolutions.{n}", wide.reshape(-1, 3 * TOKEN_WIDTH)))
         x = self._linear("join", tokens[text.rows].reshape(-1, 3 * TOKEN_WIDTH))
         x += self.weights["clues.weight"][text.clues].sum(1) @ self.weights["from_clues.weight"].T
         logits = self._linear("output", _gelu(x))

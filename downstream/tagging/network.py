@@ -1,4 +1,8 @@
-"""Fits the tagger's small network in torch. It has no recurrence: the vectors hold the context."""
+"""Fits the tagger's small network in torch.
+
+The vectors hold the context, but only dilated convolutions let it see exactly which words are next
+to a token, which is what marks an entity's boundaries.
+"""
 
 import random
 from collections.abc import Sequence
@@ -11,17 +15,21 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from koelmo.downstream.tagging.features import BUCKETS, CharacterFeatures
-from koelmo.downstream.tagging.head import CLUE_WIDTH, HIDDEN_WIDTH, TOKEN_WIDTH, TagHead
+from koelmo.downstream.tagging.head import CLUE_WIDTH, DILATIONS, HIDDEN_WIDTH, TOKEN_WIDTH, TagHead
 
 _BATCH_TEXTS = 32
 _MIN_STEPS = 200
 _LEARNING_RATE = 2e-3
+_HIDDEN_TOKENS = 0.1  # the share that is blanked, so that it learns to tag from the context too
 
 
 class TagNetwork(nn.Module):
     def __init__(self, features: int, tags: int) -> None:
         super().__init__()
         self.read = nn.Linear(features, TOKEN_WIDTH)
+        self.convolutions = nn.ModuleList(
+            nn.Linear(3 * TOKEN_WIDTH, TOKEN_WIDTH) for _ in DILATIONS
+        )
         self.join = nn.Linear(3 * TOKEN_WIDTH, HIDDEN_WIDTH)
         self.clues = nn.EmbeddingBag(BUCKETS, CLUE_WIDTH, mode="sum")
         self.from_clues = nn.Linear(CLUE_WIDTH, HIDDEN_WIDTH, bias=False)
@@ -30,13 +38,20 @@ class TagNetwork(nn.Module):
 
     def forward(self, texts: Sequence[CharacterFeatures]) -> Tensor:
         """Logits for all the texts' steps, end to end."""
-        firsts = np.cumsum([0, *(len(text.vectors) for text in texts)])
+        lengths = [len(text.vectors) for text in texts]
+        firsts = np.cumsum([0, *lengths])
         rows = np.concatenate(
             [text.rows + first for text, first in zip(texts, firsts, strict=False)]
         )
         vectors = torch.from_numpy(np.concatenate([text.vectors for text in texts])).float()
         clues = torch.from_numpy(np.concatenate([text.clues for text in texts]))
+        if self.training:
+            vectors *= torch.rand(len(vectors), 1) >= _HIDDEN_TOKENS
         read = self._dropped(functional.gelu(self.read(self._dropped(vectors, 0.3))), 0.1)
+        owners = torch.repeat_interleave(torch.tensor(lengths))
+        for convolution, dilation in zip(self.convolutions, DILATIONS, strict=True):
+            wide = _with_neighbours(read, owners, dilation)
+            read = read + self._dropped(functional.gelu(convolution(wide)), 0.1)
         x = self.join(functional.embedding(torch.from_numpy(rows), read).flatten(1))
         x = x + self.from_clues(self._dropped(self.clues(clues), 0.4))
         logits: Tensor = self.output(self._dropped(functional.gelu(x), 0.1))
@@ -48,6 +63,16 @@ class TagNetwork(nn.Module):
     def _dropped(self, x: Tensor, share: float) -> Tensor:
         # Twice as fast as torch's own dropout on a CPU, where it would be most of a step.
         return x * (torch.rand_like(x) >= share) / (1 - share) if self.training else x
+
+
+def _with_neighbours(tokens: Tensor, owners: Tensor, distance: int) -> Tensor:
+    """Each token between those at `distance` from it, or zeros where its own text has ended."""
+    same_text = (owners[distance:] == owners[:-distance])[:, None]
+    wide = tokens.new_zeros(len(tokens), 3, TOKEN_WIDTH)
+    wide[distance:, 0] = tokens[:-distance] * same_text
+    wide[:, 1] = tokens
+    wide[:-distance, 2] = tokens[distance:] * same_text
+    return wide.flatten(1)
 
 
 def fitted_network(

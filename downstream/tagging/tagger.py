@@ -18,7 +18,7 @@ from koelmo.downstream.saved import DistinctList, Folder, SavedTask, write_task
 from koelmo.downstream.tagging.comparing import compare_entities, compare_words, measures
 from koelmo.downstream.tagging.examples import read_examples
 from koelmo.downstream.tagging.features import CharacterFeatures, character_features, feature_count
-from koelmo.downstream.tagging.head import TagHead, weight_shapes
+from koelmo.downstream.tagging.head import FIRST_CONVOLUTION, TagHead, weight_shapes
 from koelmo.downstream.tagging.holdout import Holdout, conflicts_in
 from koelmo.downstream.tagging.scheme import TagScheme
 from koelmo.downstream.tagging.spans import Example, Span, trimmed
@@ -135,9 +135,18 @@ class Tagger(Task):
         return measures(self.tally(examples, every_word), every_word)
 
     def save(self, folder: Folder, *, overwrite: bool = False) -> None:
-        weights = self._fitted().weights
+        head = self._fitted()
         settings = _Settings(labels=self.labels, every_word=self._every_word, column=self._column)
-        write_task(folder, "tagger", self._model, settings, weights, overwrite=overwrite)
+        version = 2 if head.has_convolutions else 1
+        write_task(
+            folder,
+            "tagger",
+            self._model,
+            settings,
+            head.weights,
+            overwrite=overwrite,
+            version=version,
+        )
 
     @classmethod
     def load(
@@ -147,7 +156,8 @@ class Tagger(Task):
         loaded, settings = cls(saved.model, device=device), saved.settings(_Settings)
         loaded.labels, loaded._column = settings.labels, settings.column
         loaded._every_word = settings.every_word
-        shapes = weight_shapes(feature_count(saved.model.manifest), loaded._scheme().count)
+        features, tags = feature_count(saved.model.manifest), loaded._scheme().count
+        shapes = weight_shapes(features, tags, convolutions=saved.has(FIRST_CONVOLUTION))
         loaded._head = TagHead({name: saved.array(name, shape) for name, shape in shapes.items()})
         loaded._choose_precision(precision)
         return loaded

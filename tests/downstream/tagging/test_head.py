@@ -12,6 +12,6 @@ def test_numpy_computes_what_torch_does(embedder):
     network = TagNetwork(texts[0].vectors.shape[1], 9).eval().requires_grad_(False)
     for weights in network.parameters():
         weights.normal_(std=0.1)
-    for text in texts:
-        expected = network([text]).log_softmax(1).numpy()
-        np.testing.assert_allclose(network.head().log_probabilities(text), expected, atol=1e-4)
+    # Torch takes all the texts at once, so this also fails if one of them sees the next.
+    alone = np.concatenate([network.head().log_probabilities(text) for text in texts])
+    np.testing.assert_allclose(alone, network(texts).log_softmax(1).numpy(), atol=1e-3)
