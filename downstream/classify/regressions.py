@@ -16,7 +16,7 @@ from koelmo.downstream.ngrams import TFIDF_C, fit_naive_bayes_ngrams, tfidf, tfi
 from koelmo.downstream.text_vectors import emphasis
 from koelmo.model.arrays import Floats
 
-_C = 3.0
+_C = 3.0  # for two classes, or one label
 _EMPHASIS = 0.7  # the length of the stretched features, where the standardised ones have length 1
 # The n-grams' share of the logits grows towards a half, and is a quarter with this many texts.
 # With few texts most n-grams are unseen or seen once, and the vectors are the better guide.
@@ -34,8 +34,12 @@ def fit_linear(dense: Floats, texts: Sequence[str], targets: Targets, *, ngrams:
     stretch = _EMPHASIS * emphasis(dense[:, -1])
     centred = flat - scaler.mean_.astype(np.float32)
     features = np.hstack([centred[:, -dim:] @ stretch, centred * scale])
-    regression = _dense_per_label if targets.multi_label else _multinomial
-    weights, biases = regression(features, targets.indicators, _C)
+    if targets.multi_label:
+        weights, biases = _dense_per_label(features, targets.indicators, _C)
+    else:
+        # Many classes each have few texts to pull their weights from zero, so the penalty is eased.
+        c = _C * (len(targets.labels) / 2) ** 0.5
+        weights, biases = _multinomial(features, targets.indicators, c)
 
     # Stretching and standardising are both linear, so they fold into one weight per feature.
     stretched, weights = weights[:, :dim], weights[:, dim:] * scale
