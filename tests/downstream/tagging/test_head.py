@@ -14,4 +14,4 @@ def test_numpy_computes_what_torch_does(embedder):
         weights.normal_(std=0.1)
     # Torch takes all the texts at once, so this also fails if one of them sees the next.
     alone = np.concatenate([network.head().log_probabilities(text) for text in texts])
-    np.testing.assert_allclose(alone, network(texts).log_softmax(1).numpy(), atol=1e-3)
+    np.testing.assert_allclose(alone, network(texts).log_softmax(1).numpy(), atol=1e-4)
