@@ -20,7 +20,7 @@ from koelmo.downstream.tagging.head import CLUE_WIDTH, DILATIONS, HIDDEN_WIDTH, 
 _BATCH_TEXTS = 32
 _MIN_STEPS = 200
 _LEARNING_RATE = 2e-3
-_HIDDEN_TOKENS = 0.1  # the share that is blanked, so that it learns to tag from the context too
+_TOKEN_DROPOUT = 0.1  # whole tokens are blanked, so that it learns to tag from the context too
 
 
 class TagNetwork(nn.Module):
@@ -46,7 +46,7 @@ class TagNetwork(nn.Module):
         vectors = torch.from_numpy(np.concatenate([text.vectors for text in texts])).float()
         clues = torch.from_numpy(np.concatenate([text.clues for text in texts]))
         if self.training:
-            vectors *= torch.rand(len(vectors), 1) >= _HIDDEN_TOKENS
+            vectors *= torch.rand(len(vectors), 1) >= _TOKEN_DROPOUT
         read = self._dropped(functional.gelu(self.read(self._dropped(vectors, 0.3))), 0.1)
         owners = torch.repeat_interleave(torch.tensor(lengths))
         for convolution, dilation in zip(self.convolutions, DILATIONS, strict=True):
