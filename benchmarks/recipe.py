@@ -48,10 +48,10 @@ def without_parts(folder: ModelFolder) -> Iterator[tuple[str, ModelFolder]]:
         zeros = {key: 0 * value for key, value in weights.items() if key.startswith(prefixes)}
         yield name, ModelCopy(folder, safetensors.numpy.save(weights | zeros))
     network, changed = folder.manifest.network, ModelCopy(folder)
-    joint = network.joint.model_copy(update={"cca_weight": 0.0})
+    joint = network.joint.model_copy(update={"topic_weight": 0.0})
     config = network.model_copy(update={"joint": joint})
     changed._files[JOINT_GRAPH] = joint_graph(config, folder.read(WEIGHTS))
-    yield "no CCA vectors", changed
+    yield "no topic vectors", changed
 
 
 def trials(given: Namespace) -> Iterator[tuple[str, ModelFolder]]:

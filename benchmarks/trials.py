@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+import torch
 
 from benchmarks.common import SCRATCH
 from koelmo.model.folder import CONFIG
@@ -14,6 +15,7 @@ from koelmo.training.loop.hardware import Hardware
 from koelmo.training.loop.trainer import Trainer
 from koelmo.training.out_folder import CHECKPOINT, CORPUS, RUN
 from koelmo.training.recipe import Budget
+from koelmo.training.tables.learnt import Tables
 
 
 def trial(
@@ -27,9 +29,13 @@ def trial(
             update={"recipe": recipe, "budget": budget, "progress": Progress()}
         )
         corpus = Corpus(prepared / RUN / CORPUS, full.tokenizer)
+        words, joint = full.network.encoder.table.numpy(), full.network.joint
         if shuffled_table:
-            np.random.default_rng(0).shuffle(full.network.encoder.table.numpy()[2:])
-        state = fresh_start(corpus, history, tables_of=full.network)
+            np.random.default_rng(0).shuffle(words[2:])
+        levels = joint.topic_table.levels(torch.arange(joint.config.terms))
+        topics = levels * joint.config.topic_step * joint.topic_lengths
+        tables = Tables(words, joint.topic_table.keys.numpy(), topics.numpy())
+        state = fresh_start(corpus, history, tables)
         (out / RUN).mkdir(parents=True, exist_ok=True)
         with (hardware := Hardware.choose("cpu", "auto", threads=1)).in_use():
             Trainer(state, corpus, hardware).run(out / RUN, checkpoint_seconds=600)

@@ -24,9 +24,9 @@ class JointConfig(BaseModel):
 
     model_config = ConfigDict(frozen=True, extra="forbid", allow_inf_nan=False)
 
-    cca_weight: NonNegativeFloat
-    cca_decay_per_token: float = Field(gt=0, le=1)
-    cca_quantisation_step: PositiveFloat  # between 4-bit levels, in standard deviations
+    topic_weight: NonNegativeFloat
+    topic_decay_per_token: float = Field(gt=0, le=1)
+    topic_quantisation_step: PositiveFloat  # between 4-bit levels, in standard deviations
     identity_share: float = Field(ge=0, le=1)  # a fraction of the output's squared length
     squared_length_per_width: PositiveFloat  # the output's length is sqrt(this * width)
     norm_smoothing: PositiveFloat  # added to a squared length before dividing by its root
@@ -53,9 +53,9 @@ VERSION_1_SETTINGS: dict[str, Any] = {
         attention_weight=0.5,
         attention_sharpness=8.0,
         same_word_cosine=0.99,
-        cca_weight=0.4,
-        cca_decay_per_token=0.9,
-        cca_quantisation_step=0.335,
+        topic_weight=0.4,
+        topic_decay_per_token=0.9,
+        topic_quantisation_step=0.335,
         identity_share=0.5,
         squared_length_per_width=0.5,
         norm_smoothing=0.01,
@@ -81,7 +81,7 @@ class NetworkConfig(BaseModel):
     highways: PositiveInt = 2
     reach: PositiveInt = 32  # how many tokens the joint layer sees on each side
     frequent_pieces: PositiveInt = 4096  # how many pieces have a learnt output vector
-    terms: PositiveInt  # rows of the CCA table
+    terms: PositiveInt  # rows of the topic table
     prototypes: NonNegativeInt = 0  # senses that the joint layer has a vector for
 
     # Settings. The weights do not show them, so they are hashed into the model's id themselves.
@@ -108,13 +108,13 @@ class NetworkConfig(BaseModel):
         return self.width - self.word_dim
 
     @property
-    def cca_dim(self) -> int:
+    def topic_dim(self) -> int:
         return 2 * self.identity_dim
 
     @property
-    def cca_step(self) -> float:
-        """The gap between two of the CCA table's 4-bit levels. Its rows have unit length."""
-        return float(self.joint.cca_quantisation_step * self.cca_dim**-0.5)
+    def topic_step(self) -> float:
+        """The gap between two of the topic table's 4-bit levels. Its rows have unit length."""
+        return float(self.joint.topic_quantisation_step * self.topic_dim**-0.5)
 
     @property
     def joint_norm(self) -> float:

@@ -27,9 +27,10 @@ def random_state(tokenizer, *, first_release=False, **sizes):
     with torch.no_grad():
         network.encoder.table.random_(-127, 128)
         network.joint.sif_weight.uniform_()
-        cca = torch.randn(len(keys), config.cca_dim) / config.cca_dim**0.5
-        network.joint.cca_table.fill(keys, cca * (keys > 0)[:, None])
+        topic = torch.randn(len(keys), config.topic_dim) / config.topic_dim**0.5
+        network.joint.topic_table.fill(keys, topic * (keys > 0)[:, None])
         if not first_release:
+            network.joint.topic_lengths.uniform_()
             senses = network.joint.senses
             senses.starts[1:] += counts.cumsum(0)
             senses.vectors[1:] = torch.nn.functional.normalize(torch.randn_like(senses.vectors[1:]))

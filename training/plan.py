@@ -18,6 +18,7 @@ from koelmo.training.export.model_card import inherited_notes
 from koelmo.training.loop.checkpoint import Adaptation, Checkpoint, History
 from koelmo.training.out_folder import PLAN, RUN
 from koelmo.training.recipe import PRESETS, Budget, Preset, Recipe
+from koelmo.training.tables.learnt import Tables
 
 logger = logging.getLogger(__name__)
 
@@ -41,6 +42,7 @@ class Request:
     start: ModelFolder | None = None
     max_new_words: int | None = None
     tokenizer: Tokenizer | None = None  # for a new model, in place of one learnt from the corpus
+    tables: Tables | None = None  # likewise; they go with that tokenizer
     senses: Sequence[SenseUse] = ()
     resume: bool = False
     overwrite: bool = False

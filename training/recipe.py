@@ -33,9 +33,9 @@ class Recipe(BaseModel):
     int8_weight_limit: int = 63  # seven bits: with eight, sums saturate on processors without VNNI
     int8_input_bound: PositiveFloat | None = 4.5  # the inputs have a standard deviation near 1
     joint: JointConfig = JointConfig(
-        cca_weight=0.4,
-        cca_decay_per_token=0.9,
-        cca_quantisation_step=0.335,  # optimal for 16 evenly spaced levels of a normal variable
+        topic_weight=0.4,
+        topic_decay_per_token=0.9,
+        topic_quantisation_step=0.335,  # optimal for 16 evenly spaced levels of a normal variable
         identity_share=0.5,
         squared_length_per_width=0.5,  # as long as the other layers, so that a mix is balanced
         norm_smoothing=0.01,
@@ -46,9 +46,11 @@ class Recipe(BaseModel):
     morphemes: bool = True
     skip_gram_tokens: PositiveInt = 240_000_000
     # The first release stored these two as gist_terms and gist_tokens.
-    cca_terms: PositiveInt = Field(76_000, validation_alias=AliasChoices("cca_terms", "gist_terms"))
-    cca_tokens: PositiveInt = Field(
-        60_000_000, validation_alias=AliasChoices("cca_tokens", "gist_tokens")
+    topic_terms: PositiveInt = Field(
+        95_000, validation_alias=AliasChoices("topic_terms", "gist_terms")
+    )
+    topic_tokens: PositiveInt = Field(
+        400_000_000, validation_alias=AliasChoices("topic_tokens", "gist_tokens")
     )
     tagged_tokens: NonNegativeInt = 10_000_000
     lines_per_file: PositiveInt | None = None
@@ -78,8 +80,8 @@ PRESETS: dict[Preset, Recipe] = {
         vocabulary=4000,
         vocabulary_lines=2000,
         skip_gram_tokens=200_000,
-        cca_terms=8000,
-        cca_tokens=200_000,
+        topic_terms=8000,
+        topic_tokens=200_000,
         tagged_tokens=0,
         lines_per_file=5000,
         batch_tokens=500,

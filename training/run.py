@@ -68,6 +68,12 @@ def train(request: Request, hardware: Hardware) -> Manifest | None:
             ) from error
 
 
+def prepare(request: Request) -> None:
+    """Stops before the first step. The folder then resumes anywhere, without the corpus's files."""
+    with ExitStack() as held:
+        _prepare(request, held)
+
+
 def _prepare(request: Request, held: ExitStack) -> None:
     """Writes the corpus and the first checkpoint. The folder stays locked until `held` closes."""
     run = request.out / RUN
@@ -119,7 +125,7 @@ def _prepare(request: Request, held: ExitStack) -> None:
         )
     if history.progress.steps:
         logger.info("Resuming at step %s", f"{history.progress.steps:,}")
-    (state or fresh_start(corpus, history)).save(run / CHECKPOINT)
+    (state or fresh_start(corpus, history, request.tables)).save(run / CHECKPOINT)
 
 
 def _has_blended_joint_layer(request: Request, state: Checkpoint | None) -> bool:

@@ -80,7 +80,7 @@ class BiLM(nn.Module):
             sif_weight=self.joint.sif_weight[piece_ids, None] * kept,
             mask=mask,
             piece_ids=piece_ids,
-            terms=self.joint.cca_table.rows(piece_ids),
+            terms=self.joint.topic_table.rows(piece_ids),
             prototype_ids=piece_ids,
         )
         return States(distinct, tokens, forward, backward, joint_inputs)

@@ -1,7 +1,7 @@
 """The first release's joint layer, kept so that its models can be trained further and exported.
 
 Constants blend three vectors of the context: a cloze guess from each side, attention by cosine
-similarity to the token, and the CCA context. `koelmo.training.export.blended_joint_graph` is the
+similarity to the token, and the topic context. `koelmo.training.export.blended_joint_graph` is the
 same layer in ONNX. Neither may change.
 """
 
@@ -69,8 +69,9 @@ class BlendedJointLayer(JointLayer):
     def contexts(self, x: JointInputs, length: float) -> tuple[Tensor, Tensor]:
         (left, right), other = self._sides(x), self._constants.other_side_weight
         guesses = self.soft_normalize(torch.cat([left + other * right, right + other * left], -1))
-        attention, cca = self._attention(x), self.cca_context(x.terms, self._constants.cca_weight)
-        both = guesses + torch.cat([attention + cca, attention - cca], -1)
+        attention, levels = self._attention(x), self.topic_table.levels(x.terms)
+        topic = self.topic_context(levels, self._constants.topic_weight)
+        both = guesses + torch.cat([attention + topic, attention - topic], -1)
         forward, backward = self.soft_normalize(both, length).chunk(2, -1)
         return forward, backward
 

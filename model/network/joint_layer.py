@@ -17,13 +17,13 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from koelmo.model.config import NetworkConfig
-from koelmo.model.network.cca_table import CcaTable
+from koelmo.model.network.topic_table import TopicTable
 
 # The weights file is hashed into a model's id, so its tensors keep their released names.
 _STORED_NAMES = {
     "sif_weight": "salience",
-    "cca_table.keys": "gist_table.keys",
-    "cca_table.packed": "gist_table.packed",
+    "topic_table.keys": "gist_table.keys",
+    "topic_table.packed": "gist_table.packed",
 }
 
 
@@ -37,7 +37,7 @@ class JointInputs:
     sif_weight: Tensor  # (time, batch, 1), and 0 for padding
     mask: Tensor  # (time, batch, 1)
     piece_ids: Tensor  # (time, batch)
-    terms: Tensor  # (time, batch): rows of the CCA table
+    terms: Tensor  # (time, batch): rows of the topic table
     prototype_ids: Tensor  # `piece_ids`, or 0 for a token that is to get no sense prototypes
 
 
@@ -50,7 +50,7 @@ class JointLayer(nn.Module, ABC):
         self.config = config
         self.register_buffer("sif_weight", torch.zeros(config.pieces))
         self.identity = nn.Linear(config.width, 2 * config.identity_dim)
-        self.cca_table = CcaTable(config)
+        self.topic_table = TopicTable(config)
         self.register_state_dict_post_hook(_to_stored_names)  # type: ignore[no-untyped-call]
         self.register_load_state_dict_pre_hook(_from_stored_names)  # type: ignore[no-untyped-call]
 
@@ -78,14 +78,15 @@ class JointLayer(nn.Module, ABC):
         pairs = zip(identities, self.contexts(x, length), strict=True)
         return [torch.cat(pair, -1) for pair in pairs]
 
-    def cca_context(self, terms: Tensor, length: float) -> Tensor:
-        """The mean CCA vector of the nearby terms, which carries the text's topic and tone."""
-        config, distance = self.config, offsets(terms).abs()
-        weights = config.joint.cca_decay_per_token ** distance.float() * (distance <= config.reach)
-        levels = self.cca_table.levels(terms)
-        summed = ((config.cca_step * weights) @ levels.flatten(1)).view_as(levels)
+    def topic_context(self, levels: Tensor, length: float) -> Tensor:
+        """The text's topic and tone: the nearby terms' mean vector, from `TopicTable.levels`."""
+        config, distance = self.config, offsets(levels).abs()
+        weights = config.joint.topic_decay_per_token ** distance.float() * (
+            distance <= config.reach
+        )
+        summed = ((config.topic_step * weights) @ levels.flatten(1)).view_as(levels)
         # It will be added to the word vectors' last dimensions: their lowest-variance PCA axes.
-        padding = (config.word_dim - config.cca_dim, 0)
+        padding = (config.word_dim - config.topic_dim, 0)
         return functional.pad(self.soft_normalize(summed, length), padding)
 
     def soft_normalize(self, x: Tensor, length: float | Tensor = 1.0) -> Tensor:

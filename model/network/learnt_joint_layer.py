@@ -20,6 +20,8 @@ from koelmo.model.network.sense_prototypes import SensePrototypes
 
 
 class LearntJointLayer(JointLayer):
+    topic_lengths: Tensor  # (terms, 1): how much a term tells. The table holds only directions
+
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__(config)
         # The rest starts from a plain bag and from attention by cosine, which already score well.
@@ -34,6 +36,11 @@ class LearntJointLayer(JointLayer):
         self.log_sharpness = nn.Parameter(torch.full((config.word_dim,), math.log(6)))
         self.attention_share = nn.Parameter(torch.tensor([0.5]))
         self.senses = SensePrototypes(config)
+        self.register_buffer("topic_lengths", torch.zeros(config.terms, 1))
+
+    def set_topic_vectors(self, keys: Tensor, vectors: Tensor) -> None:
+        self.topic_table.fill(keys, functional.normalize(vectors))
+        self.topic_lengths.copy_(vectors.norm(dim=1, keepdim=True))
 
     def guesses(self, x: JointInputs, queries: Tensor) -> tuple[Tensor, Tensor]:
         # The sums over neighbours are (batch, time, time) products with the word vectors.
@@ -63,10 +70,11 @@ class LearntJointLayer(JointLayer):
         return cloze, cloze + self.soft_normalize(attention, self.attention_share).transpose(0, 1)
 
     def contexts(self, x: JointInputs, length: float) -> tuple[Tensor, Tensor]:
-        cca_weight = self.config.joint.cca_weight
-        unit = length / math.sqrt(2 * (1 + cca_weight**2))
+        topic_weight = self.config.joint.topic_weight
+        unit = length / math.sqrt(2 * (1 + topic_weight**2))
         guess = self.soft_normalize(self.senses.project(self.guesses(x, x.words)[1]))
         sense = self.soft_normalize(self.senses(guess, x.prototype_ids), unit)
-        cca = self.cca_context(x.terms, unit * cca_weight)
+        levels = self.topic_table.levels(x.terms) * self.topic_lengths[x.terms]
+        topic = self.topic_context(levels, unit * topic_weight)
         # The halves' sum is then the sense alone, and their difference the topic and tone.
-        return sense + cca, sense - cca
+        return sense + topic, sense - topic

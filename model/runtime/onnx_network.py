@@ -79,7 +79,7 @@ class OnnxNetwork:
             # The term `reach` tokens to the left can be a bigram, which begins one token earlier.
             self.joint_margin = config.reach + 1
             self._joint = session(JOINT_GRAPH)
-            self._term_keys = arrays["joint.gist_table.keys"]  # the CCA table's stored name
+            self._term_keys = arrays["joint.gist_table.keys"]  # the topic table's stored name
         self._stacks = {
             direction: [
                 session(layer_graph(direction, layer + 1, precision))

@@ -1,4 +1,4 @@
-"""Terms index the CCA table. A term is a piece, or a bigram: a piece with the one before it.
+"""Terms index the topic table. A term is a piece, or a bigram: a piece with the one before it.
 
 A term's key is `previous * pieces + piece`. A piece alone has the unknown piece, 0, before it. The
 table's keys are sorted, and the first is 0: the row of a token that has no term.

@@ -95,7 +95,7 @@ def test_another_default_layer_is_another_id(tiny):
 
 def test_an_edited_setting_is_refused(copy):
     config = json.loads((copy / "config.json").read_bytes())
-    config["network"]["joint"]["cca_weight"] = 0.0
+    config["network"]["joint"]["topic_weight"] = 0.0
     (copy / "config.json").write_text(json.dumps(config))
     with pytest.raises(ModelError, match="was edited"):
         Embedder.load(copy)

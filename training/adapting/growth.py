@@ -6,8 +6,8 @@ import numpy as np
 import torch
 from torch import Tensor, nn
 
-from koelmo.model.network.cca_table import CcaTable
 from koelmo.model.network.sense_prototypes import SensePrototypes
+from koelmo.model.network.topic_table import TopicTable
 from koelmo.training.adapting.induced_vectors import induced_vectors
 from koelmo.training.data.corpus import Corpus
 from koelmo.training.loop.checkpoint import Checkpoint
@@ -33,7 +33,7 @@ def grown(state: Checkpoint, corpus: Corpus) -> Checkpoint:
     biases = _biases(corpus, heads.bias, table, vectors)
     heads.bias = nn.Parameter(torch.cat([heads.bias, biases]))
     for module in network.modules():
-        if isinstance(module, CcaTable):  # a key is previous * pieces + piece
+        if isinstance(module, TopicTable):  # a key is previous * pieces + piece
             module.keys = module.keys // known * pieces + module.keys % known
         if isinstance(module, SensePrototypes):  # a new word has none
             module.starts = torch.cat([module.starts, module.starts[-1].expand(len(vectors))])

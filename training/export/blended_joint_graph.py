@@ -5,7 +5,7 @@ import math
 import numpy as np
 
 from koelmo.model.config import DIRECTIONS, BlendedJointConfig, JointConfig, NetworkConfig
-from koelmo.model.network.cca_table import LEVELS, ZERO_LEVEL
+from koelmo.model.network.topic_table import LEVELS, ZERO_LEVEL
 from koelmo.training.export.graph_builder import END, FLOAT, INT64, GraphBuilder, Shape
 from koelmo.training.export.joint_graph import skip_parts
 
@@ -16,7 +16,7 @@ def blended_joint_graph(config: NetworkConfig, joint: BlendedJointConfig, weight
     forward, backward = g.input("forward", shape), g.input("backward", shape)
     skip = g.input("skip", ["time", "batch", sum(skip_parts(config))])  # zeros for padding
     mask = g.input("mask", ["time", "batch", 1])
-    terms = g.input("terms", ["time", "batch"], INT64)  # rows of the CCA table
+    terms = g.input("terms", ["time", "batch"], INT64)  # rows of the topic table
     words, sif_weight, *identities = g.ops("Split", 4, skip, skip_parts(config), axis=2)
 
     steps = g.op("Range", np.array(0), g.op("Squeeze", g.op("Shape", mask, end=1)), np.array(1))
@@ -50,8 +50,8 @@ def blended_joint_graph(config: NetworkConfig, joint: BlendedJointConfig, weight
     [attention] = _soft_normalize(
         g, joint, [_similarity_attention(g, joint, words, sif_weight, near)], joint.attention_weight
     )
-    cca = _cca_context(g, config, terms, distance)
-    added = (g.op("Add", attention, cca), g.op("Sub", attention, cca))
+    topic = _topic_context(g, config, terms, distance)
+    added = (g.op("Add", attention, topic), g.op("Sub", attention, topic))
     length = config.joint_norm * math.sqrt(1 - joint.identity_share)
     contexts = _soft_normalize(
         g, joint, [g.op("Add", *pair) for pair in zip(guesses, added, strict=True)], length
@@ -77,7 +77,7 @@ def _similarity_attention(
     return g.op("Transpose", g.op("MatMul", weights, by_text), perm=[1, 0, 2])
 
 
-def _cca_context(g: GraphBuilder, config: NetworkConfig, terms: str, distance: str) -> str:
+def _topic_context(g: GraphBuilder, config: NetworkConfig, terms: str, distance: str) -> str:
     joint = config.joint
     # Unpacked by float arithmetic, which every device has kernels for.
     packed = g.op("Cast", g.op("Gather", g.stored("joint.gist_table.packed"), terms), to=FLOAT)
@@ -86,15 +86,15 @@ def _cca_context(g: GraphBuilder, config: NetworkConfig, terms: str, distance: s
     levels = g.op("Sub", g.op("Concat", high, low, axis=2), float(ZERO_LEVEL))
 
     by_distance = np.append(
-        config.cca_step * joint.cca_decay_per_token ** np.arange(config.reach + 1), 0
+        config.topic_step * joint.topic_decay_per_token ** np.arange(config.reach + 1), 0
     )
     within = g.op("Min", distance, np.array(config.reach + 1))
     weights = g.op("Gather", by_distance.astype(np.float32), within)
     summed = g.op("MatMul", weights, g.op("Flatten", levels))
-    [cca] = _soft_normalize(
-        g, joint, [g.op("Reshape", summed, g.op("Shape", levels))], joint.cca_weight
+    [topic] = _soft_normalize(
+        g, joint, [g.op("Reshape", summed, g.op("Shape", levels))], joint.topic_weight
     )
-    return g.op("Pad", cca, [0, 0, config.word_dim - config.cca_dim, 0, 0, 0])
+    return g.op("Pad", topic, [0, 0, config.word_dim - config.topic_dim, 0, 0, 0])
 
 
 def _soft_normalize(

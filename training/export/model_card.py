@@ -46,8 +46,8 @@ added to a word vector from a table of {network.pieces:,} pieces |
 | 1 to {network.depth} | A stack for each direction: \
 {network.hidden} {network.cell.upper()} units per layer |
 | {network.top_layer} (default) | The joint layer. It reads both stacks, and the word vectors \
-and CCA vectors up to {network.reach} tokens away. \
-The CCA table has {network.terms:,} pieces and bigrams{prototypes} |
+and topic vectors up to {network.reach} tokens away. \
+The topic table has {network.terms:,} pieces and bigrams{prototypes} |
 
 ## Recipe
 

@@ -15,6 +15,7 @@ from tqdm import tqdm
 from koelmo.model.text.tokenizer import UNKNOWN_ID
 from koelmo.training.data.corpus import Corpus
 from koelmo.training.data.sampling import epoch_blocks
+from koelmo.training.tables.adagrad import AdagradTable
 
 _MAX_PASSES = 20
 _WINDOW = 10
@@ -27,27 +28,12 @@ _BLOCKS_PER_STEP = 64
 _SENTENCE_RANGES_PER_READ = 512
 
 
-class _Table:
-    """Vectors that Adagrad updates, with one accumulator for each row."""
-
-    def __init__(self, vectors: Tensor) -> None:
-        self.vectors, self._squares = vectors, torch.full((len(vectors),), 1e-3)
-
-    def rows(self, ids: Tensor) -> Tensor:
-        return torch.nn.functional.embedding(ids, self.vectors)
-
-    def ascend(self, ids: Tensor, gradients: Tensor, rate: float) -> None:
-        ids, gradients = ids.flatten(), gradients.flatten(0, 1)
-        self._squares.index_add_(0, ids, gradients.norm(dim=1).square() / gradients.shape[1])
-        self.vectors.index_add_(0, ids, gradients.mul_(rate * self._squares[ids, None].rsqrt()))
-
-
 def skip_gram(corpus: Corpus, dim: int, tokens: int, seed: int) -> NDArray[np.float32]:
     """Trains on about `tokens` tokens, and returns a row for each piece."""
     counts, rng = corpus.piece_counts() + 0.5, np.random.default_rng(seed)
     tokens = min(tokens, _MAX_PASSES * int(counts.sum()))
     start = torch.from_numpy(rng.standard_normal((len(counts), dim), np.float32)) / dim
-    centres, contexts = _Table(start), _Table(torch.zeros_like(start))
+    centres, contexts = (AdagradTable(x, smoothing=1e-3) for x in (start, torch.zeros_like(start)))
     noise = np.cumsum(counts**0.75)
     distance = (torch.arange(_BLOCK_TOKENS)[:, None] - torch.arange(_BLOCK_TOKENS)).abs()
     by_distance = (1 - (distance - 1) / _WINDOW).clamp(min=0) * (distance > 0)

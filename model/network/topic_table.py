@@ -1,7 +1,7 @@
 """A frozen vector for each common term, stored at four bits per number.
 
 A term is a piece, or a bigram of pieces. Row 0 is zeros, for a token that has no term.
-The vectors come from canonical correlation analysis (CCA), in `koelmo.training.tables.cca_vectors`.
+The vectors have unit length, and are learnt in `koelmo.training.tables.topic_vectors`.
 """
 
 import torch
@@ -14,15 +14,15 @@ LEVELS = 16  # the values that four bits can hold
 ZERO_LEVEL = 8  # the one that stands for 0.0
 
 
-class CcaTable(nn.Module):
+class TopicTable(nn.Module):
     keys: Tensor  # (terms,) sorted: previous * pieces + piece. See `koelmo.model.text.terms`
-    packed: Tensor  # (terms, cca_dim / 2) bytes: a vector's first half is in their high bits
+    packed: Tensor  # (terms, topic_dim / 2) bytes: a vector's first half is in their high bits
 
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
         self.config = config
         self.register_buffer("keys", torch.arange(config.terms))
-        self.register_buffer("packed", self._pack(torch.zeros(config.terms, config.cca_dim)))
+        self.register_buffer("packed", self._pack(torch.zeros(config.terms, config.topic_dim)))
 
     def fill(self, keys: Tensor, vectors: Tensor) -> None:
         self.keys.copy_(keys)
@@ -35,7 +35,7 @@ class CcaTable(nn.Module):
         return torch.where(bigram_rows > 0, bigram_rows, self._rows_of(piece_ids))
 
     def levels(self, rows: Tensor) -> Tensor:
-        """(..., cca_dim): those rows' vectors, in steps of `config.cca_step`."""
+        """(..., topic_dim): those rows' vectors, in steps of `config.topic_step`."""
         # Unpacked by float arithmetic, which onnxruntime has kernels for on every device.
         packed = self.packed[rows].float()
         high = (packed * (1 / LEVELS)).floor()
@@ -47,6 +47,6 @@ class CcaTable(nn.Module):
         return rows * (self.keys[rows] == wanted)
 
     def _pack(self, vectors: Tensor) -> Tensor:
-        levels = (vectors / self.config.cca_step).round().add(ZERO_LEVEL).clamp(0, LEVELS - 1)
+        levels = (vectors / self.config.topic_step).round().add(ZERO_LEVEL).clamp(0, LEVELS - 1)
         high, low = levels.to(torch.uint8).chunk(2, -1)
         return high * LEVELS + low

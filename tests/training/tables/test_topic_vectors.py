@@ -3,11 +3,12 @@ import random
 import numpy as np
 import pytest
 
+from koelmo.model.arrays import unit_length
 from koelmo.model.text.terms import term_rows
 from koelmo.model.text.tokenizer import Tokenizer
 from koelmo.training.data.corpus import Corpus, write_corpus
 from koelmo.training.data.sources import Source
-from koelmo.training.tables.cca_vectors import cca_vectors
+from koelmo.training.tables.topic_vectors import topic_vectors
 from tests.samples import write_lines
 
 PRAISE, BLAME = ["좋다", "최고", "안 싫다", "추천"], ["싫다", "최악", "안 좋다", "실망"]
@@ -41,26 +42,47 @@ def corpus_of(folder, *files):
     return Corpus(folder, TOKENIZER)
 
 
+def learnt(corpus, max_terms, dim, tokens=10**6, documents=()):
+    words = np.random.default_rng(0).normal(0, 0.1, (PIECES, 12)).astype(np.float32)
+    words[:2] = 0  # the reserved pieces
+    return topic_vectors(corpus, words, max_terms, dim, tokens, 0, documents)
+
+
 def last_row(keys, text):
     return term_rows(keys, np.array([TOKENIZER.piece_id(w) for w in text.split()]), PIECES)[-1]
 
 
 def test_terms_of_one_tone_agree_and_a_negation_changes_sides(tmp_path):
-    keys, vectors = cca_vectors(corpus_of(tmp_path, (reviews(2000), 1)), 500, 1, 10**6, seed=0)
-    praise, blame = (vectors[[last_row(keys, term) for term in tone]] for tone in (PRAISE, BLAME))
+    keys, vectors = learnt(corpus_of(tmp_path, (reviews(10_000), 1)), 500, 8)
+    praise, blame = (
+        unit_length(vectors[[last_row(keys, term) for term in tone]]) for tone in (PRAISE, BLAME)
+    )
     assert min((praise @ praise.T).min(), (blame @ blame.T).min()) > (praise @ blame.T).max()
 
 
-def test_a_small_table_keeps_the_commonest_terms_of_the_heavier_file(tmp_path):
-    corpus = corpus_of(tmp_path, (["영화 배우"] * 3000, 1), (["음악 최고"] * 500, 20))
-    keys, _ = cca_vectors(corpus, 4, 2, 1000, seed=0)
-    assert {last_row(keys, term) for term in ("음악", "최고", "음악 최고")} == {1, 2, 3}
-    assert last_row(keys, "영화 배우") == 0
+def test_a_small_table_keeps_every_piece_and_then_the_commonest_bigrams(tmp_path):
+    corpus = corpus_of(tmp_path, (["영화 배우"] * 300 + ["음악 최고"] * 500, 1))
+    keys, _ = learnt(corpus, PIECES + 1, 2, tokens=1000)
+    assert last_row(keys, "음악 최고") == PIECES
+    assert last_row(keys, "영화 배우") == last_row(keys, "배우") == TOKENIZER.piece_id("배우")
+
+
+def test_words_that_share_only_a_document_agree_if_the_file_has_documents(tmp_path):
+    rng, subjects = random.Random(0), [FILLER[:3], FILLER[3:]]
+    lines = [" ".join([rng.choice(subjects[n // 100 % 2])] * 6) for n in range(10_000)]
+    corpus = corpus_of(tmp_path, (lines, 1))
+
+    def least_cosine_within_a_subject(documents):
+        keys, vectors = learnt(corpus, PIECES, 8, documents=documents)
+        groups = [unit_length(vectors[[last_row(keys, w) for w in words]]) for words in subjects]
+        return min((group @ group.T).min() for group in groups)
+
+    assert least_cosine_within_a_subject(["0.txt"]) > 0.5 > least_cosine_within_a_subject([])
 
 
 @pytest.mark.parametrize("lines", [["영화"], ["뷁 뷁 뷁 뷁 뷁"], ["영화 배우 음악 그냥 정말"] * 3])
 def test_a_corpus_with_nothing_to_learn_gives_a_usable_table(tmp_path, lines):
-    keys, vectors = cca_vectors(corpus_of(tmp_path, (lines, 1)), 500, 16, 10**6, seed=0)
+    keys, vectors = learnt(corpus_of(tmp_path, (lines, 1)), 500, 16)
     assert vectors.shape == (len(keys), 16)
     assert np.isfinite(vectors).all()
     assert not vectors[0].any()

@@ -3,7 +3,7 @@ import torch
 from hypothesis import given
 from hypothesis import strategies as st
 
-from koelmo.model.network.cca_table import CcaTable
+from koelmo.model.network.topic_table import TopicTable
 from koelmo.model.text.terms import term_rows
 from koelmo.training.recipe import Recipe
 
@@ -18,9 +18,11 @@ def test_a_token_gets_its_pairs_vector_or_else_its_own(stored, pieces):
     ]
     assert term_rows(np.array(keys), np.array(pieces), 5).tolist() == rows
 
-    table = CcaTable(Recipe().network(pieces=5, terms=len(keys)))
+    table = TopicTable(Recipe().network(pieces=5, terms=len(keys)))
     normal = torch.randn(len(keys), 128, generator=torch.Generator().manual_seed(0))
     vectors = torch.nn.functional.normalize(normal)
     table.fill(torch.tensor(keys), vectors)
-    unpacked = table.levels(table.rows(torch.tensor(pieces)[:, None]))[:, 0] * table.config.cca_step
+    unpacked = (
+        table.levels(table.rows(torch.tensor(pieces)[:, None]))[:, 0] * table.config.topic_step
+    )
     assert (unpacked - vectors[rows]).norm(dim=1).max() < 0.2
