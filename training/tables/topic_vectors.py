@@ -73,7 +73,7 @@ def topic_vectors(
         own_sums = _sums(own.vectors, rows, passage, batch.count).requires_grad_()
         word_sums = _sums(word_vectors, batch.piece_ids, batch.passage, batch.count)
         optimizer.zero_grad()
-        _contrastive_loss(own_sums + word_sums @ word_map).backward()  # type: ignore[no-untyped-call]
+        _contrastive_loss(own_sums + word_sums @ word_map).backward()
 
         decay = min(2 * (1 - step / steps), 1)
         optimizer.param_groups[0]["lr"] = _MAP_RATE * decay
