@@ -33,7 +33,7 @@ class Recipe(BaseModel):
     int8_weight_limit: int = 63  # seven bits: with eight, sums saturate on processors without VNNI
     int8_input_bound: PositiveFloat | None = 4.5  # the inputs have a standard deviation near 1
     joint: JointConfig = JointConfig(
-        topic_weight=0.4,
+        topic_weight=0.7,
         topic_decay_per_token=0.9,
         topic_quantisation_step=0.335,  # optimal for 16 evenly spaced levels of a normal variable
         identity_share=0.5,

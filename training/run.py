@@ -125,7 +125,9 @@ def _prepare(request: Request, held: ExitStack) -> None:
         )
     if history.progress.steps:
         logger.info("Resuming at step %s", f"{history.progress.steps:,}")
-    (state or fresh_start(corpus, history, request.tables)).save(run / CHECKPOINT)
+    if not state:
+        state = fresh_start(corpus, history, request.tables(corpus) if request.tables else None)
+    state.save(run / CHECKPOINT)
 
 
 def _has_blended_joint_layer(request: Request, state: Checkpoint | None) -> bool:

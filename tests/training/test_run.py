@@ -56,7 +56,9 @@ def test_a_prepared_run_trains_elsewhere_on_the_tables_that_it_was_given(tiny, t
     text, tokenizer = write_lines(tmp_path / "a.txt", sentences(200)), ModelFolder(tiny).tokenizer()
     words = np.random.default_rng(0).integers(-127, 128, (len(tokenizer.pieces), 24), np.int8)
     tables = Tables(words, np.arange(3), np.float32([[0], [1], [2]]) * np.ones(16, np.float32))
-    prepare(Request([text], tmp_path / "here", "tiny", tokenizer=tokenizer, tables=tables))
+    prepare(
+        Request([text], tmp_path / "here", "tiny", tokenizer=tokenizer, tables=lambda _: tables)
+    )
     text.unlink()
     moved = (tmp_path / "here").rename(tmp_path / "there")
     koelmo("train", "--out", moved, "--resume")
