@@ -10,7 +10,6 @@ import logging
 from collections.abc import Iterator
 from copy import copy
 from dataclasses import replace
-from fnmatch import fnmatchcase
 from pathlib import Path
 
 from koelmo.downstream.senses.building.build import build_table
@@ -21,7 +20,7 @@ from koelmo.formats.sense_uses import SenseUse
 from koelmo.model.text.tokenizer import Tokenizer
 from koelmo.training import run
 from koelmo.training.data.corpus import Corpus
-from koelmo.training.data.sources import find_sources, sample_lines
+from koelmo.training.data.sources import find_sources, sample_lines, weight_of
 from koelmo.training.data.vocabulary import learn_tokenizer
 from koelmo.training.export.exporter import export
 from koelmo.training.loop.hardware import Hardware
@@ -63,13 +62,11 @@ def tokenizer(corpus: Path) -> Tokenizer:
 def tables(corpus: Corpus) -> Tables:
     words = learn_words(corpus, Recipe())
     corpus = copy(corpus)
-    corpus.parts = [replace(part, weight=topic_weight(part.name)) for part in corpus.parts]
+    corpus.parts = [
+        replace(part, weight=weight_of(part.name, TOPIC_WEIGHTS)) for part in corpus.parts
+    ]
     documents = [part.name for part in corpus.parts if part.name.startswith(DOCUMENTS)]
     return Tables(words, *learn_topics(corpus, words, Recipe(), documents))
-
-
-def topic_weight(name: str) -> float:
-    return next(weight for pattern, weight in TOPIC_WEIGHTS.items() if fnmatchcase(name, pattern))
 
 
 def prepare(corpus: Path) -> None:

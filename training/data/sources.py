@@ -73,6 +73,11 @@ class Source:
                 start = end
 
 
+def weight_of(name: str, weights: Mapping[str, float]) -> float:
+    """`weights` maps file-name patterns to weights; the first pattern that matches counts."""
+    return next((weight for pattern, weight in weights.items() if fnmatchcase(name, pattern)), 1.0)
+
+
 def find_sources(
     paths: Sequence[Path],
     weights: Mapping[str, float],
@@ -80,7 +85,7 @@ def find_sources(
     max_lines: int | None = None,
     column: str | None = None,
 ) -> list[Source]:
-    """`weights` maps file-name patterns to weights; the first pattern that matches counts."""
+    """Each file gets its weight from `weight_of`, and one of weight 0 is left out."""
     # Unless a column is named, tables beside text files are taken for their index or labels.
     suffixes = TEXT_SUFFIXES if column is None else SUFFIXES
     files = find_files(paths, suffixes, fallback=SUFFIXES + JSON_SUFFIXES)
@@ -90,7 +95,7 @@ def find_sources(
 
     sources = []
     for file in files:
-        weight = next((w for pattern, w in weights.items() if fnmatchcase(file.name, pattern)), 1.0)
+        weight = weight_of(file.name, weights)
         source = Source(file, weight, encoding, column, max_lines)
         if next(source.lines(), None) is None:
             logger.warning("%s holds no text and is skipped", file)
