@@ -22,6 +22,7 @@ from koelmo.service.batch.progress import Progress
 from tests import elmo_files, samples
 from tests.networks import torch_layers
 from tests.running import ROOT, koelmo
+from tests.stored.senses import store_senses
 
 TEXTS = ["민수는 은행에서 대출을 받았다", "", "나무 옆에서 은행을 주웠다"]
 # Longer than the joint layer's reach, and with repeated words, so that each of its settings shows.
@@ -126,6 +127,7 @@ def store():
     tagger.save("tagger")
     Path("answers.json").write_text(json.dumps(answers()))
     store_objects()
+    store_senses()
 
 
 def store_objects():

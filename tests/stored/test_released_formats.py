@@ -27,11 +27,13 @@ from tests.stored.make import (
     results,
     token_vectors,
 )
+from tests.stored.senses import PREDICTIONS, predict, sense_answers
 
 TASKS = ["classifier", "fine-tuned", "tagger", "senses"]
+since_version_2 = pytest.mark.parametrize("stored", ["version-2"], indirect=True)
 
 
-@pytest.fixture(autouse=True, params=["version-1"])
+@pytest.fixture(autouse=True, params=["version-1", "version-2"])
 def stored(request, tmp_path, monkeypatch):
     for path in Path(__file__).parent.glob(f"{request.param}*.tar.xz"):
         with tarfile.open(path) as archive:
@@ -86,6 +88,24 @@ def test_a_finished_job_is_known_and_a_cut_one_resumes(output, flags, caplog):
     assert Path(f"cut-{output}.partial").is_dir()
     embed(f"cut-{output}", *flags, "--resume")
     assert content(Path(f"cut-{output}")) == content(Path(output))
+
+
+@since_version_2
+@pytest.mark.parametrize("output", PREDICTIONS)
+def test_a_finished_job_of_predictions_is_known_and_a_cut_one_resumes(output, caplog):
+    caplog.set_level("INFO", "koelmo")
+    predict(output, "--resume")
+    assert "already complete" in caplog.text
+    assert Path(f"cut-{output}.partial").is_dir()
+    predict(f"cut-{output}", "--resume")
+    assert content(Path(f"cut-{output}")) == content(Path(output))
+
+
+@since_version_2
+def test_sense_prototypes_and_a_sense_table_give_the_numbers_that_they_gave():
+    now, then = sense_answers(), json.loads(Path("sense-answers.json").read_bytes())
+    assert_allclose(now["vectors"], then["vectors"], atol=1e-4)
+    assert now["probabilities"] == [pytest.approx(p, abs=1e-3) for p in then["probabilities"]]
 
 
 def test_released_tasks_predict_with_no_extra_installed():

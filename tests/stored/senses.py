@@ -1,0 +1,76 @@
+"""Samples of what came after version 1: sense prototypes, a sense table and jobs of predictions."""
+
+import json
+import lzma
+import shutil
+import tempfile
+from contextlib import suppress
+from pathlib import Path
+from unittest.mock import patch
+
+from koelmo.downstream import SenseTagger
+from koelmo.downstream.senses.building import build, ranker
+from koelmo.downstream.senses.dictionary import entries
+from koelmo.downstream.senses.table import sense_table
+from koelmo.downstream.senses.table.examples import Example
+from koelmo.model import Embedder
+from koelmo.service.batch.progress import Progress
+from tests import samples
+from tests.running import koelmo
+from tests.service.batch.helpers import PREDICTION_OUTPUTS
+
+WORD = "은행"
+TEXTS = [*samples.sentences(2, seed=9), "은행이 있다"]  # nothing in the last tells its sense
+PREDICTIONS = [f"tagged-{output}" for output in PREDICTION_OUTPUTS]
+
+
+def sense_answers():
+    tagged = SenseTagger.load("sense-table").tag(TEXTS)
+    return {
+        "vectors": Embedder.load("prototypes").embed_pooled(TEXTS).tolist(),
+        "probabilities": [{c.entry: c.probability for c in word.candidates} for [word] in tagged],
+    }
+
+
+def predict(output, *flags):
+    koelmo("tag", "predict", "tagger", "texts.txt", output, *flags)
+
+
+def store_senses():
+    """Needs the model, the tagger and the texts that `make.py` stores."""
+    texts, senses = samples.labelled(120)
+    uses = [(text, text.index(WORD), sense) for text, sense in zip(texts, senses, strict=True)]
+    with tempfile.TemporaryDirectory() as scratch:
+        _store_prototypes(uses, Path(scratch))
+        _store_table(uses, Path(scratch))
+    Path("sense-answers.json").write_text(json.dumps(sense_answers()))
+    for output in PREDICTIONS:
+        predict(output)
+        with patch.object(Progress, "advance", side_effect=OSError), suppress(SystemExit):
+            predict(f"cut-{output}")
+
+
+def _store_prototypes(uses, scratch):
+    rows = [f"{WORD}\t{sense}\t{text}\t{at}\t{at + len(WORD)}" for text, at, sense in uses]
+    table = samples.write_lines(scratch / "uses.tsv", ["word\tsense\ttext\tstart\tend", *rows])
+    shutil.copytree("model", "prototypes")
+    koelmo("train", "corpus.txt", "--out", "prototypes", "--resume", "--senses", table)
+    shutil.rmtree("prototypes/run")
+
+
+def _store_table(uses, scratch):
+    """Its dictionary has one word, since the archive lives in git."""
+    dictionary = entries.Dictionary(entries.bundled_dictionary().look_up(WORD))
+    (scratch / entries.ENTRIES).write_bytes(lzma.compress(json.dumps(dictionary.entries).encode()))
+    shutil.copy(entries.BUNDLED / "README.md", scratch)
+    examples = [
+        Example(text, (WORD, "noun"), int(sense == "nut"), start=at) for text, at, sense in uses
+    ]
+    with (
+        patch.object(sense_table, "BUNDLED", scratch),
+        patch.object(build, "bundled_dictionary", return_value=dictionary),
+        patch.object(build, "labelled_uses", return_value=examples),
+        patch.object(build, "written_examples", return_value=[]),
+        patch.object(ranker, "_STEPS", 100),
+    ):
+        koelmo("senses", "build", "--model", "prototypes", "--out", "sense-table")
