@@ -107,7 +107,7 @@ def main() -> None:
     flags = argparse.ArgumentParser(description=__doc__)
     flags.add_argument("corpus", type=Path)
     flags.add_argument("stage", nargs="?", choices=["prepare", "train", "bundle"], help="or all")
-    flags.add_argument("--minutes", type=float, default=140, help="in all; more extends the run")
+    flags.add_argument("--minutes", type=float, default=240, help="in all; more extends the run")
     given = flags.parse_args()
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     RUN.mkdir(parents=True, exist_ok=True)
