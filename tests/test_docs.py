@@ -68,13 +68,16 @@ def test_examples_run_and_print_what_is_shown(
 def matches(shown, printed):
     """The whole output must be shown, apart from white space and what "..." stands for."""
     parts = "".join(shown.split()).split("...")
-    return bool(re.fullmatch(".*".join(map(re.escape, parts)), "".join(printed.split())))
+    gaps = [r"[\d.e-]*" if part[-1:].isdigit() else ".*" for part in parts[:-1]]  # in a number
+    pattern = "".join(re.escape(part) + gap for part, gap in zip(parts, [*gaps, ""], strict=True))
+    return bool(re.fullmatch(pattern, "".join(printed.split())))
 
 
 def test_an_example_that_shows_no_output_may_print_none():
     assert not matches("", "surprise")
     assert not matches("0.88", "0.88 and more")
     assert matches("[0.1..., ...]", "[0.123,\n 0.456]")
+    assert not matches("[0.1..., 0.2...]", "[0.123, 0.456, 0.234]")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda p: p.name)
