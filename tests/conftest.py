@@ -16,6 +16,11 @@ def pytest_addoption(parser):
     parser.addoption("--device", default="cpu", choices=["cpu", "cuda"], help="where models run")
 
 
+def pytest_configure(config):
+    if config.getoption("numprocesses", None):  # the workers inherit it, and so share the cores
+        os.environ.setdefault("OMP_NUM_THREADS", "1")
+
+
 @pytest.fixture(scope="session")
 def device(request):
     return request.config.getoption("--device")
