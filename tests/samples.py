@@ -42,6 +42,14 @@ def write_lines(path, lines, encoding="utf-8"):
     return path
 
 
+def write_sense_uses(path, word, texts, senses):
+    rows = [
+        f"{word}\t{sense}\t{text}\t{(start := text.index(word))}\t{start + len(word)}"
+        for text, sense in zip(texts, senses, strict=True)
+    ]
+    return write_lines(path, ["word\tsense\ttext\tstart\tend", *rows])
+
+
 def conllu(count, seed=0):
     """A word's tag follows from its last letters."""
     blocks = []

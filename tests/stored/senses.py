@@ -39,10 +39,9 @@ def predict(output, *flags):
 def store_senses():
     """Needs the model, the tagger and the texts that `make.py` stores."""
     texts, senses = samples.labelled(120)
-    uses = [(text, text.index(WORD), sense) for text, sense in zip(texts, senses, strict=True)]
     with tempfile.TemporaryDirectory() as scratch:
-        _store_prototypes(uses, Path(scratch))
-        _store_table(uses, Path(scratch))
+        _store_prototypes(texts, senses, Path(scratch))
+        _store_table(texts, senses, Path(scratch))
     Path("sense-answers.json").write_text(json.dumps(sense_answers()))
     for output in PREDICTIONS:
         predict(output)
@@ -50,21 +49,21 @@ def store_senses():
             predict(f"cut-{output}")
 
 
-def _store_prototypes(uses, scratch):
-    rows = [f"{WORD}\t{sense}\t{text}\t{at}\t{at + len(WORD)}" for text, at, sense in uses]
-    table = samples.write_lines(scratch / "uses.tsv", ["word\tsense\ttext\tstart\tend", *rows])
+def _store_prototypes(texts, senses, scratch):
+    table = samples.write_sense_uses(scratch / "uses.tsv", WORD, texts, senses)
     shutil.copytree("model", "prototypes")
     koelmo("train", "corpus.txt", "--out", "prototypes", "--resume", "--senses", table)
     shutil.rmtree("prototypes/run")
 
 
-def _store_table(uses, scratch):
+def _store_table(texts, senses, scratch):
     """Its dictionary has one word, since the archive lives in git."""
     dictionary = entries.Dictionary(entries.bundled_dictionary().look_up(WORD))
     (scratch / entries.ENTRIES).write_bytes(lzma.compress(json.dumps(dictionary.entries).encode()))
     shutil.copy(entries.BUNDLED / "README.md", scratch)
     examples = [
-        Example(text, (WORD, "noun"), int(sense == "nut"), start=at) for text, at, sense in uses
+        Example(text, (WORD, "noun"), int(sense == "nut"), start=text.index(WORD))
+        for text, sense in zip(texts, senses, strict=True)
     ]
     with (
         patch.object(sense_table, "BUNDLED", scratch),

@@ -9,15 +9,7 @@ from koelmo.model.folder import ModelFolder
 from koelmo.training.export.exporter import export_checkpoint
 from tests.networks import random_state
 from tests.running import koelmo
-from tests.samples import labelled, write_lines
-
-
-def table(path, word, texts, senses):
-    rows = [
-        f"{word}\t{sense}\t{text}\t{(start := text.index(word))}\t{start + len(word)}"
-        for text, sense in zip(texts, senses, strict=True)
-    ]
-    return write_lines(path, ["word\tsense\ttext\tstart\tend", *rows])
+from tests.samples import labelled, write_sense_uses
 
 
 def with_senses(source, corpus, out, uses):
@@ -36,7 +28,7 @@ def distances(folder, word, texts):
 
 @pytest.fixture(scope="module")
 def uses(tmp_path_factory):
-    return table(tmp_path_factory.mktemp("senses") / "uses.tsv", "은행", *labelled(400))
+    return write_sense_uses(tmp_path_factory.mktemp("senses") / "uses.tsv", "은행", *labelled(400))
 
 
 @pytest.fixture(scope="module")
@@ -62,7 +54,7 @@ def test_another_words_senses_join_those_that_the_model_has(fitted, corpus, tmp_
     texts, senses = zip(
         *(r for r in zip(*labelled(200), strict=True) if "어제" in r[0]), strict=True
     )
-    more = table(tmp_path / "more.tsv", "어제", texts, senses)
+    more = write_sense_uses(tmp_path / "more.tsv", "어제", texts, senses)
     joined = with_senses(fitted, corpus, tmp_path / "joined", more)
     assert ModelFolder(joined).manifest.network.prototypes == 4
     unseen, _ = labelled(40, seed=5)
@@ -72,7 +64,7 @@ def test_another_words_senses_join_those_that_the_model_has(fitted, corpus, tmp_
 
 
 def test_a_table_with_one_sense_is_refused(tiny, corpus, tmp_path):
-    alone = table(tmp_path / "alone.tsv", "은행", labelled(6)[0], ["money"] * 6)
+    alone = write_sense_uses(tmp_path / "alone.tsv", "은행", labelled(6)[0], ["money"] * 6)
     with pytest.raises(SystemExit, match="no word has two senses"):
         with_senses(tiny, corpus, tmp_path / "out", alone)
 
