@@ -71,7 +71,8 @@ def use_features(passages: Sequence[Passage], embedder: Embedder) -> tuple[Float
     first_use = first_token = 0
     for passage, embedding in zip(passages, embeddings, strict=True):
         own, tokens = slice(first_use, first_use + len(passage.uses)), embedding.vectors
-        local = (rows[own] - first_token).clip(min=0)
+        # An unwritten morpheme, such as 하 in 먹으래, can start where the next passage does.
+        local = (rows[own] - first_token).clip(0, len(embedding.offsets) - 1)
         first, last = tokens[1:, local[:, :2]].transpose(2, 1, 0, 3)
         np.add(first, last, out=layers[own])
         words[own] = tokens[0, local[:, 2:], :half]

@@ -98,6 +98,15 @@ def test_a_text_gets_the_same_answer_alone_in_company_and_as_part_of_a_long_one(
     assert [text[w.start : w.end] for w in words] == [TEXT[w.start : w.end] for w in alone] * 500
 
 
+def test_a_text_that_ends_in_an_unwritten_morpheme_does_not_reach_into_the_next(tagger):
+    texts = ["자꾸 아침 먹으래", "밥을 먹었다"]
+    together, alone = tagger.tag(texts), [tagger.tag([text])[0] for text in texts]
+    assert [[w.entry for w in words] for words in together] == [
+        [w.entry for w in words] for words in alone
+    ]
+    assert [word.lemma for word in together[0]][-2:] == ["아침", "먹다"]
+
+
 def test_it_is_a_task(tagger):
     [result], [words] = tagger.results([TEXT]), tagger.tag([TEXT])
     assert result == {"words": list(map(asdict, words))}
