@@ -27,6 +27,7 @@ from tests.stored.make import (
     results,
     token_vectors,
 )
+from tests.stored.pickles import pickled, pickled_answers
 from tests.stored.senses import PREDICTIONS, predict, sense_answers
 
 TASKS = ["classifier", "fine-tuned", "tagger", "senses"]
@@ -106,6 +107,24 @@ def test_sense_prototypes_and_a_sense_table_give_the_numbers_that_they_gave():
     now, then = sense_answers(), json.loads(Path("sense-answers.json").read_bytes())
     assert_allclose(now["vectors"], then["vectors"], atol=1e-4)
     assert now["probabilities"] == [pytest.approx(p, abs=1e-3) for p in then["probabilities"]]
+
+
+@since_version_2
+def test_a_pickled_embedder_and_sense_tagger_answer_as_they_did():
+    now, then = pickled_answers(), json.loads(Path("pickled-answers.json").read_bytes())
+    assert now["id"] == then["id"]
+    assert_allclose(now["vectors"], then["vectors"], atol=1e-4)
+    assert now["sense-tagger"] == [pytest.approx(p, abs=1e-3) for p in then["sense-tagger"]]
+    assert [p.keys() for p in now["glossary-tagger"]] == [p.keys() for p in then["glossary-tagger"]]
+
+
+@since_version_2
+def test_pickled_words_and_morphemes_keep_their_fields():
+    then = json.loads(Path("pickled-answers.json").read_bytes())["sense-tagger"]
+    words = [word for [word] in pickled("words")]
+    assert [{c.entry: c.probability for c in word.candidates} for word in words] == then
+    assert {(word.lemma, word.end - word.start) for word in words} == {("은행", 2)}
+    assert pickled("morphemes")[-1].forms[0] == "은행"
 
 
 def test_released_tasks_predict_with_no_extra_installed():
