@@ -11,7 +11,7 @@ from torch.nn import functional
 
 from benchmarks.common import homonym_file, homonym_score, parser, print_markdown, seconds
 from benchmarks.trials import trial
-from koelmo.downstream.evaluation.homonyms import Homonyms
+from koelmo.evaluation.homonyms import Homonyms
 from koelmo.model import Embedder
 from koelmo.model.config import Cell
 from koelmo.model.folder import ModelFolder

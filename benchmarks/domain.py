@@ -12,7 +12,7 @@ from benchmarks.common import (
     print_markdown,
     unseen_sentences,
 )
-from koelmo.downstream.evaluation.homonyms import Homonyms
+from koelmo.evaluation.homonyms import Homonyms
 from koelmo.formats.text import read_lines
 from koelmo.model import Embedder
 from koelmo.model.folder import ModelFolder

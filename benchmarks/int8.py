@@ -6,7 +6,7 @@ from unittest.mock import patch
 
 from benchmarks.common import parser, print_markdown
 from koelmo.downstream import models
-from koelmo.downstream.evaluation.suite import Suite
+from koelmo.evaluation.suite import Suite
 from koelmo.model import Embedder
 from koelmo.model.config import Precision
 from koelmo.model.folder import ModelFolder

@@ -9,8 +9,8 @@ import safetensors.numpy
 
 from benchmarks.common import homonym_file, parser, print_markdown, value_of
 from benchmarks.trials import trial
-from koelmo.downstream.evaluation import run
-from koelmo.downstream.evaluation.encoders import Encoder, koelmo_encoder
+from koelmo.evaluation import run
+from koelmo.evaluation.encoders import Encoder, koelmo_encoder
 from koelmo.model import Embedder
 from koelmo.model.folder import JOINT_GRAPH, WEIGHTS, ModelCopy, ModelFolder
 from koelmo.training.export.joint_graph import joint_graph

@@ -8,9 +8,9 @@ from statistics import median
 
 from benchmarks.common import KOELMO, SCRATCH, parser, print_markdown, seconds, spread
 from koelmo.downstream import SenseTagger
-from koelmo.downstream.senses.analyser import kiwi
 from koelmo.formats.text import read_lines
 from koelmo.model import Embedder
+from koelmo.model.text.morphemes import kiwi
 
 SOURCES = ("kowiki-5", "nsmc", "petitions", "press-2")
 WORDS = ("은행", "수도", "배", "걷다", "차다")

@@ -24,8 +24,8 @@ from benchmarks.common import (
     unseen_sentences,
     value_of,
 )
-from koelmo.downstream.evaluation.homonyms import Homonyms
-from koelmo.downstream.evaluation.hugging_face import hugging_face_encoder
+from koelmo.evaluation.homonyms import Homonyms
+from koelmo.evaluation.hugging_face import hugging_face_encoder
 from koelmo.model import Embedder
 from koelmo.model.config import NetworkConfig
 from koelmo.model.folder import ModelFolder

@@ -12,14 +12,14 @@ from benchmarks.common import XLM_R, homonym_file, parser, print_markdown, secon
 from koelmo.downstream import ElmoVectorizer, Tagger, TextClassifier
 from koelmo.downstream.classify.regressions import tfidf_probabilities
 from koelmo.downstream.classify.scoring import tally
-from koelmo.downstream.evaluation.homonyms import Homonyms
-from koelmo.downstream.evaluation.hugging_face import hugging_face_encoder
-from koelmo.downstream.evaluation.probes import probe
-from koelmo.downstream.evaluation.standard_sets import paths_of
-from koelmo.downstream.evaluation.tasks import Entities
+from koelmo.downstream.features.ngrams import tfidf_classifier
 from koelmo.downstream.labelled_texts import read_labelled, read_labelled_rows
-from koelmo.downstream.ngrams import tfidf_classifier
-from koelmo.downstream.senses.vectors import sense_vector
+from koelmo.downstream.labelling.occurrences import sense_vector
+from koelmo.evaluation.homonyms import Homonyms
+from koelmo.evaluation.hugging_face import hugging_face_encoder
+from koelmo.evaluation.probes import probe
+from koelmo.evaluation.standard_sets import paths_of
+from koelmo.evaluation.tasks import Entities
 from koelmo.formats.text import read_lines
 from koelmo.model import Embedder
 from koelmo.model.arrays import Floats, unit_length

@@ -11,7 +11,7 @@ from koelmo.model.folder import ModelCopy, ModelFolder
 from koelmo.training.adapting.held_out import bits_before_and_after
 
 if TYPE_CHECKING:
-    from koelmo.downstream.evaluation.suite import Suite
+    from koelmo.evaluation.suite import Suite
 
 logger = logging.getLogger(__name__)
 
@@ -28,7 +28,7 @@ def chosen_sets(
         raise TaskError("--only and --skip choose among the sets of --evaluate FOLDER")
     if not (folder or homonyms or classify):
         return None
-    from koelmo.downstream.evaluation.suite import Suite
+    from koelmo.evaluation.suite import Suite
 
     # A sense table is built for one model, so none fits a model that has just been trained.
     suite = Suite.read(folder, set_names(only), [*set_names(skip), "senses"]) if folder else Suite()

@@ -13,9 +13,9 @@ import orjson
 from wcwidth import wcswidth
 
 from koelmo.cli.printing import plain
-from koelmo.downstream.senses.dictionary.entries import Entry
-from koelmo.downstream.senses.search.scan import Found
-from koelmo.downstream.senses.table.scorer import best_entry, none_fits
+from koelmo.senses.dictionary.entries import Entry
+from koelmo.senses.search.scan import Found
+from koelmo.senses.table.scorer import best_entry, none_fits
 from koelmo.service.batch.inputs import TextRow
 
 _TYPICAL_LINES = 3

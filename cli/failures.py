@@ -11,9 +11,9 @@ import typer
 from pydantic import ValidationError
 
 from koelmo.downstream import TaskError
-from koelmo.downstream.extras import MissingExtraError, needs_extra
 from koelmo.formats.errors import FileError
 from koelmo.model.errors import DeviceError, ModelError
+from koelmo.model.extras import MissingExtraError, needs_extra
 from koelmo.service.batch.request import JobError
 from koelmo.training.errors import TrainingError
 

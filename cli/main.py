@@ -6,11 +6,11 @@ import os
 import sys
 from collections.abc import Iterable
 from importlib import import_module
-from importlib.metadata import version
 from typing import Annotated, Any
 
 import typer
 
+from koelmo import __version__
 from koelmo.cli.failures import reported
 from koelmo.cli.urls import LocalPathsGroup
 
@@ -60,7 +60,7 @@ def create_app(names: Iterable[str] = _MODULE_OF_COMMAND) -> typer.Typer:
 
 def _print_version(wanted: bool) -> None:
     if wanted:
-        print(f"koelmo {version('koelmo')}")
+        print(f"koelmo {__version__}")
         raise typer.Exit
 
 

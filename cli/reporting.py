@@ -11,14 +11,14 @@ from typer import Option
 
 from koelmo.cli import flags
 from koelmo.cli.printing import print_table
-from koelmo.downstream.errors import TaskError
-from koelmo.downstream.extras import MissingExtraError
 from koelmo.downstream.reports import tables
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.page import html_page
 from koelmo.downstream.reports.report import Report
 from koelmo.downstream.task_folder import check_can_create
 from koelmo.formats.atomic import write_atomically
+from koelmo.model.errors import TaskError
+from koelmo.model.extras import MissingExtraError
 
 logger = logging.getLogger(__name__)
 

@@ -3,20 +3,20 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from koelmo.downstream.errors import TaskError
-from koelmo.downstream.extras import needs_extra
 from koelmo.downstream.moved import keep_old_paths_importable
+from koelmo.model.errors import TaskError
+from koelmo.model.extras import needs_extra
 
 if TYPE_CHECKING:
     from koelmo.downstream.classify.classifier import TextClassifier
+    from koelmo.downstream.features.module import ElmoModule
+    from koelmo.downstream.features.vectorizer import ElmoVectorizer
     from koelmo.downstream.integrations.morphemes import embed_morphemes
     from koelmo.downstream.integrations.spacy_factories import spacy_pipeline as spacy_pipeline
-    from koelmo.downstream.module import ElmoModule
-    from koelmo.downstream.senses.grouping import group_senses
-    from koelmo.downstream.senses.labeller import SenseLabeller
-    from koelmo.downstream.senses.tagger import SenseTagger
+    from koelmo.downstream.labelling.grouping import group_senses
+    from koelmo.downstream.labelling.labeller import SenseLabeller
     from koelmo.downstream.tagging.tagger import Tagger
-    from koelmo.downstream.vectorizer import ElmoVectorizer
+    from koelmo.senses.sense_tagger import SenseTagger
 
 # `spacy_pipeline` is left out: a star import must keep working where spaCy is not installed.
 __all__ = [
@@ -31,15 +31,15 @@ __all__ = [
     "group_senses",
 ]
 _MODULE_OF_NAME = {
-    "ElmoModule": "module",
-    "ElmoVectorizer": "vectorizer",
-    "SenseLabeller": "senses.labeller",
-    "SenseTagger": "senses.tagger",
-    "Tagger": "tagging.tagger",
-    "TextClassifier": "classify.classifier",
-    "embed_morphemes": "integrations.morphemes",
-    "group_senses": "senses.grouping",
-    "spacy_pipeline": "integrations.spacy_factories",
+    "ElmoModule": "downstream.features.module",
+    "ElmoVectorizer": "downstream.features.vectorizer",
+    "SenseLabeller": "downstream.labelling.labeller",
+    "SenseTagger": "senses.sense_tagger",
+    "Tagger": "downstream.tagging.tagger",
+    "TextClassifier": "downstream.classify.classifier",
+    "embed_morphemes": "downstream.integrations.morphemes",
+    "group_senses": "downstream.labelling.grouping",
+    "spacy_pipeline": "downstream.integrations.spacy_factories",
 }
 
 keep_old_paths_importable()
@@ -49,4 +49,4 @@ def __getattr__(name: str) -> Any:
     if name not in _MODULE_OF_NAME:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
     with needs_extra(name):
-        return getattr(import_module(f"{__name__}.{_MODULE_OF_NAME[name]}"), name)
+        return getattr(import_module(f"koelmo.{_MODULE_OF_NAME[name]}"), name)

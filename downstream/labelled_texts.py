@@ -11,10 +11,10 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
-from koelmo.downstream.errors import TaskError
 from koelmo.formats.errors import FileError
 from koelmo.formats.rows import Reading, as_text, label_column, text_column
 from koelmo.formats.tables import filled_rows, read_rows
+from koelmo.model.errors import TaskError
 
 logger = logging.getLogger(__name__)
 

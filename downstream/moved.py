@@ -1,38 +1,40 @@
-"""Where classes lived in earlier releases. Objects dumped with joblib name those paths."""
+"""Where classes lived in earlier releases. Objects that were pickled then name those paths."""
 
 import sys
 from importlib import import_module
 from types import ModuleType
 from typing import Any
 
-# Old module -> class -> its module today. Both are under `koelmo.downstream`.
+# A released module, under `koelmo.downstream` -> today's modules with its classes, under `koelmo`.
 MOVED = {
-    "classifier": {"TextClassifier": "classify.classifier", "Scores": "classify.classifier"},
-    "linear": {"Linear": "classify.linear"},
-    "senses": {
-        "SenseLabeller": "senses.labeller",
-        "Sense": "senses.labeller",
-        "Occurrence": "senses.vectors",
-        "group_senses": "senses.grouping",
-    },
-    "spans": {"Span": "tagging.spans"},
-    "tagger": {"Tagger": "tagging.tagger"},
-    "tag_network": {"TagNetwork": "tagging.network"},
+    "classifier": ["downstream.classify.classifier"],
+    "linear": ["downstream.classify.linear"],
+    "module": ["downstream.features.module"],
+    "ngrams": ["downstream.features.ngrams"],
+    "senses": ["downstream.labelling.labeller", "downstream.labelling.grouping"],
+    "senses.dictionary.entries": ["senses.dictionary.entries"],
+    "senses.dictionary.glossary": ["senses.dictionary.glossary"],
+    "senses.labeller": ["downstream.labelling.labeller"],
+    "senses.table.sense_table": ["senses.table.sense_table"],
+    "senses.tagger": ["senses.sense_tagger"],
+    "senses.vectors": ["downstream.labelling.occurrences"],
+    "spans": ["downstream.tagging.spans"],
+    "tag_network": ["downstream.tagging.network"],
+    "tagger": ["downstream.tagging.tagger"],
+    "text_vectors": ["downstream.features.text_vectors"],
+    "vectorizer": ["downstream.features.vectorizer"],
 }
 
 
 def keep_old_paths_importable() -> None:
-    """Each old module forwards to the new one, which is imported only when a class is asked for."""
+    """Each old module forwards to the new ones, which are imported when a class is asked for."""
     for old, homes in MOVED.items():
         path = f"{__package__}.{old}"
-        if old == "senses":  # a package now, under the same name
-            module = import_module(path)
-        else:
-            module = sys.modules.setdefault(path, ModuleType(path))
 
-        def forward(name: str, homes: dict[str, str] = homes, path: str = path) -> Any:
-            if name not in homes:
-                raise AttributeError(f"module {path!r} has no attribute {name!r}")
-            return getattr(import_module(f"{__package__}.{homes[name]}"), name)
+        def forward(name: str, homes: list[str] = homes, path: str = path) -> Any:
+            for home in () if name.startswith("__") else homes:
+                if found := getattr(import_module(f"koelmo.{home}"), name, None):
+                    return found
+            raise AttributeError(f"module {path!r} has no attribute {name!r}")
 
-        vars(module)["__getattr__"] = forward
+        vars(sys.modules.setdefault(path, ModuleType(path)))["__getattr__"] = forward

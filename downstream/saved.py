@@ -13,11 +13,10 @@ import safetensors.numpy
 from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel, Field, ValidationError
 
-from koelmo.downstream.errors import TaskError
 from koelmo.downstream.task_folder import ARRAYS, MODEL, TASK, check_writable, locate, replace_files
 from koelmo.downstream.task_folder import Folder as Folder
 from koelmo.model.arrays import Floats
-from koelmo.model.errors import ModelError
+from koelmo.model.errors import ModelError, TaskError
 from koelmo.model.folder import ModelCopy, ModelFolder, checksum
 
 FORMAT_VERSION = 2

@@ -11,9 +11,9 @@ from collections.abc import Mapping
 from contextlib import suppress
 from pathlib import Path
 
-from koelmo.downstream.errors import TaskError
 from koelmo.formats.atomic import write_atomically
 from koelmo.formats.urls import refuse_url
+from koelmo.model.errors import TaskError
 
 Folder = str | os.PathLike[str]
 

@@ -4,3 +4,7 @@ class ModelError(ValueError):
 
 class DeviceError(RuntimeError):
     """The device that was asked for cannot run the model."""
+
+
+class TaskError(ValueError):
+    """A task cannot be fitted, saved, loaded or scored with what it was given."""

@@ -12,12 +12,12 @@ from copy import copy
 from dataclasses import replace
 from pathlib import Path
 
-from koelmo.downstream.senses.building.build import build_table
-from koelmo.downstream.senses.building.labels import labelled_uses, written_examples
-from koelmo.downstream.senses.dictionary.entries import bundled_dictionary
 from koelmo.formats.atomic import write_atomically
 from koelmo.formats.sense_uses import SenseUse
 from koelmo.model.text.tokenizer import Tokenizer
+from koelmo.senses.building.build import build_table
+from koelmo.senses.building.labels import labelled_uses, written_examples
+from koelmo.senses.dictionary.entries import bundled_dictionary
 from koelmo.training import run
 from koelmo.training.data.corpus import Corpus
 from koelmo.training.data.sources import find_sources, sample_lines, weight_of
@@ -100,7 +100,7 @@ def bundle() -> None:
     run.train(request, Hardware.choose("cpu", "auto", threads=None))
     notes = Path(__file__).with_name("bundled_notes.md").read_text("utf-8")
     export(MODEL, Path("model/bundled"), name="ko-base", notes=notes, overwrite=True)
-    build_table(Path("downstream/senses/bundled"), overwrite=True)
+    build_table(Path("senses/bundled"), overwrite=True)
 
 
 def main() -> None:

@@ -29,7 +29,7 @@ def compare(
     if plot and plot.suffix.lower() not in (".png", ".svg", ".pdf"):
         raise typer.BadParameter("it must end in .png, .svg or .pdf", param_hint="--plot")
     flags.check_unused(plot, overwrite=overwrite)
-    from koelmo.downstream.senses.finder import WordFinder
+    from koelmo.senses.words.finder import WordFinder
 
     embedder, shown, vectors = Embedder.load(model, device), [], []
     with flags.as_bad_parameter():

@@ -12,8 +12,8 @@ from koelmo.cli import flags
 from koelmo.cli.printing import print_table, title
 from koelmo.cli.score_flags import HomonymTable, LabelledTables, Only, Pair, Skip, set_names
 from koelmo.downstream import TaskError
-from koelmo.downstream.evaluation.perplexity import BITS_PER_CHARACTER
-from koelmo.downstream.evaluation.scores import Score
+from koelmo.evaluation.perplexity import BITS_PER_CHARACTER
+from koelmo.evaluation.scores import Score
 from koelmo.formats.atomic import write_atomically
 from koelmo.model import Embedder
 from koelmo.model.folder import ModelFolder
@@ -81,14 +81,14 @@ def evaluate(
 
     scored, scores, headlines = ModelFolder(model), list[Score](), []
     if senses:
-        from koelmo.downstream.evaluation import dictionary_senses
+        from koelmo.evaluation import dictionary_senses
 
         tagger = dictionary_senses.sense_tagger_for(scored, table, device, threads)
         uses = dictionary_senses.read_labelled_uses(senses)
         scores += dictionary_senses.sense_scores(uses, tagger)
     if folder or of_vectors:
-        from koelmo.downstream.evaluation import run
-        from koelmo.downstream.evaluation.suite import Suite
+        from koelmo.evaluation import run
+        from koelmo.evaluation.suite import Suite
 
         given = run.Baselines(corpus or [], corpus_lines, vectors or [], encoder or [])
         baselines = None if no_baselines else given

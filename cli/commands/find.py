@@ -51,11 +51,11 @@ def find(
         raise typer.BadParameter("give either --sense or --like, not both")
     with reported(_ERROR):
         from koelmo.cli import concordance
-        from koelmo.downstream.senses.finder import WordFinder
-        from koelmo.downstream.senses.search import queries
-        from koelmo.downstream.senses.search.scan import scan
-        from koelmo.downstream.senses.tagger import SenseTagger, scorer_of
         from koelmo.model.text.validation import checked_texts
+        from koelmo.senses.search import queries
+        from koelmo.senses.search.scan import scan
+        from koelmo.senses.sense_tagger import SenseTagger, scorer_of
+        from koelmo.senses.words.finder import WordFinder
         from koelmo.service.batch.inputs import text_rows
 
         with flags.as_bad_parameter():

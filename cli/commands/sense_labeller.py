@@ -6,13 +6,13 @@ import typer
 from typer import Argument
 
 from koelmo.cli import flags, reporting
-from koelmo.downstream.errors import TaskError
 from koelmo.downstream.labelled_texts import read_labelled_rows
+from koelmo.downstream.labelling.labeller import SenseLabeller
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import in_known_spelling
-from koelmo.downstream.senses.labeller import SenseLabeller
 from koelmo.downstream.task_folder import check_writable
 from koelmo.formats.rows import Reading
+from koelmo.model.errors import TaskError
 
 
 def add_labeller_commands(commands: typer.Typer) -> None:

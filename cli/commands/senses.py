@@ -27,7 +27,7 @@ def list_entries(
     glossary: Annotated[Path | None, Option(help="A table of your own words and senses.")] = None,
 ) -> None:
     """Show a word's dictionary entries: id, hanja, definitions and link."""
-    from koelmo.downstream.senses.dictionary.look_up import entries_of
+    from koelmo.senses.dictionary.look_up import entries_of
 
     with flags.as_bad_parameter():
         checked_texts([word], "the arguments")
@@ -52,7 +52,7 @@ def build(
     overwrite: flags.Overwrite = False,
 ) -> None:
     """Build the sense table for a model, from the bundled dictionary and labels."""
-    from koelmo.downstream.senses.building.build import build_table
+    from koelmo.senses.building.build import build_table
 
     model_id = build_table(out, model, device=device, overwrite=overwrite)
     print(f"Wrote a sense table for {model_id} to {out}")

@@ -11,7 +11,6 @@ from typer import Option
 from koelmo.cli import flags, reporting
 from koelmo.cli.commands.predict import add_predict_command
 from koelmo.cli.printing import print_table
-from koelmo.downstream.errors import TaskError
 from koelmo.downstream.reports.duplicates import warn_of_conflicts
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import Report, Tally
@@ -20,6 +19,7 @@ from koelmo.downstream.tagging.examples import read_examples
 from koelmo.downstream.tagging.holdout import Holdout, conflicts_in
 from koelmo.downstream.tagging.tagger import Tagger
 from koelmo.downstream.task_folder import check_writable
+from koelmo.model.errors import TaskError
 
 tag = typer.Typer(
     no_args_is_help=True, help="Find entities or parts of speech, from tagged examples."

@@ -17,15 +17,16 @@ from koelmo.downstream.classify.scoring import cross_validated_tallies
 from koelmo.downstream.classify.settings import DEFAULT_FEATURES, ClassifierSettings, Features
 from koelmo.downstream.classify.targets import Label, Labels, Targets
 from koelmo.downstream.classify.thresholds import decisions
-from koelmo.downstream.extras import needs_extra
-from koelmo.downstream.models import ModelSource, in_chunks, own_copy
+from koelmo.downstream.features.text_vectors import checked_column
 from koelmo.downstream.reports.duplicates import warn_of_conflicts
 from koelmo.downstream.saved import Folder, SavedTask, write_task
-from koelmo.downstream.task import Result, Task
-from koelmo.downstream.text_vectors import checked_column
+from koelmo.downstream.task import Result
 from koelmo.model.arrays import Floats
 from koelmo.model.config import Precision
+from koelmo.model.extras import needs_extra
+from koelmo.model.model_user import ModelUser
 from koelmo.model.runtime.device import DeviceChoice
+from koelmo.model.sharing import ModelSource, in_chunks, own_copy
 
 if TYPE_CHECKING:
     from koelmo.downstream.classify.learner import Learner
@@ -54,7 +55,7 @@ class MultiLabelResult(TypedDict):
     probabilities: dict[str, float] | None
 
 
-class TextClassifier(TextEstimator, Task):
+class TextClassifier(TextEstimator, ModelUser):
     """A linear model over the vectors and, with `ngrams`, over character n-grams too.
 
     It is a scikit-learn estimator. Fitting needs that library, and predicting does not.

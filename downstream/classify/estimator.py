@@ -6,7 +6,7 @@ Inheriting from `BaseEstimator` would import it, so the few methods are written 
 from inspect import signature
 from typing import Any, Self
 
-from koelmo.downstream.errors import TaskError
+from koelmo.model.errors import TaskError
 
 
 class TextEstimator:

@@ -10,7 +10,7 @@ from torch.nn import functional
 from tqdm import tqdm
 
 from koelmo.downstream.classify.targets import Targets
-from koelmo.downstream.module import ElmoModule, tuned_model
+from koelmo.downstream.features.module import ElmoModule, tuned_model
 from koelmo.model.folder import ModelCopy
 from koelmo.model.runtime.device import DeviceChoice
 

@@ -12,16 +12,16 @@ from koelmo.downstream.classify.regressions import fit_linear, tfidf_probabiliti
 from koelmo.downstream.classify.settings import Features
 from koelmo.downstream.classify.targets import Targets
 from koelmo.downstream.classify.thresholds import DEFAULT_THRESHOLD, tuned_thresholds
-from koelmo.downstream.errors import TaskError
-from koelmo.downstream.extras import needs_extra
 from koelmo.downstream.labelled_texts import LabelledRow
-from koelmo.downstream.models import embedder_for
 from koelmo.downstream.reports.duplicates import Conflict, Duplicates
 from koelmo.downstream.reports.folds import Split, class_folds, grouped_folds
 from koelmo.model.arrays import Floats, Ids
 from koelmo.model.config import Precision
+from koelmo.model.errors import TaskError
+from koelmo.model.extras import needs_extra
 from koelmo.model.folder import ModelCopy
 from koelmo.model.runtime.device import DeviceChoice
+from koelmo.model.sharing import embedder_for
 
 logger = logging.getLogger(__name__)
 

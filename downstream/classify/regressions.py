@@ -12,8 +12,13 @@ from sklearn.preprocessing import StandardScaler
 from koelmo.downstream.classify.linear import Linear, Probabilities, sigmoid
 from koelmo.downstream.classify.ngram_table import NgramTable
 from koelmo.downstream.classify.targets import Indicators, Targets
-from koelmo.downstream.ngrams import TFIDF_C, fit_naive_bayes_ngrams, tfidf, tfidf_classifier
-from koelmo.downstream.text_vectors import emphasis
+from koelmo.downstream.features.ngrams import (
+    TFIDF_C,
+    fit_naive_bayes_ngrams,
+    tfidf,
+    tfidf_classifier,
+)
+from koelmo.downstream.features.text_vectors import emphasis
 from koelmo.model.arrays import Floats
 
 _C = 3.0  # for two classes, or one label

@@ -6,8 +6,8 @@ from pydantic import BaseModel, Field, StringConstraints
 
 from koelmo.downstream.classify.ngram_table import LONGEST_NGRAM
 from koelmo.downstream.classify.targets import Label
+from koelmo.downstream.features.text_vectors import text_vectors
 from koelmo.downstream.saved import DistinctList
-from koelmo.downstream.text_vectors import text_vectors
 from koelmo.model import Embedder
 from koelmo.model.arrays import Floats
 from koelmo.model.config import Pooling

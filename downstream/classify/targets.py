@@ -7,8 +7,8 @@ from typing import Any, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from koelmo.downstream.errors import TaskError
 from koelmo.model.arrays import Ids
+from koelmo.model.errors import TaskError
 
 Label = str | int | float | bool
 Labels = Iterable[Label] | Iterable[Iterable[Label]]

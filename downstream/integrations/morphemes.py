@@ -9,12 +9,12 @@ from dataclasses import dataclass
 from typing import Any
 
 from koelmo.downstream.integrations.span_vectors import span_vectors
-from koelmo.downstream.models import embedder_for
-from koelmo.downstream.senses.analyser import Morpheme, analyse, morphemes_of
 from koelmo.model import Embedder
 from koelmo.model.arrays import Floats
 from koelmo.model.folder import ModelFolder
 from koelmo.model.options import Layer, Merge, Options
+from koelmo.model.sharing import embedder_for
+from koelmo.model.text.morphemes import Morpheme, analyse, morphemes_of
 from koelmo.model.text.validation import checked_texts
 
 

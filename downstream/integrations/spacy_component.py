@@ -16,12 +16,12 @@ import srsly
 from spacy.tokens import Doc, Span, Token
 
 from koelmo.downstream.integrations.span_vectors import span_vectors
-from koelmo.downstream.models import ModelSource, embedder_for, own_copy
 from koelmo.formats.atomic import write_atomically
 from koelmo.model.arrays import Floats
 from koelmo.model.folder import ModelCopy
 from koelmo.model.options import Merge, Options
 from koelmo.model.runtime.device import DeviceChoice
+from koelmo.model.sharing import ModelSource, embedder_for, own_copy
 
 
 class ContextualVectors:

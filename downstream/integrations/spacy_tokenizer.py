@@ -7,7 +7,7 @@ from spacy.tokens import Doc
 from spacy.util import DummyTokenizer
 from spacy.vocab import Vocab
 
-from koelmo.downstream.senses.analyser import Morpheme, analyse
+from koelmo.model.text.morphemes import Morpheme, analyse
 from koelmo.model.text.validation import checked_texts
 
 

@@ -4,8 +4,8 @@ from collections import Counter, defaultdict
 
 import numpy as np
 
-from koelmo.downstream.errors import TaskError
 from koelmo.model.arrays import Ids
+from koelmo.model.errors import TaskError
 
 Split = tuple[Ids, Ids]  # the indices to fit on, and those to score on
 

@@ -6,7 +6,6 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from koelmo.downstream.errors import TaskError
 from koelmo.downstream.tagging.morphemes import are_morphemes, joined_into_words
 from koelmo.downstream.tagging.spans import Example, trimmed
 from koelmo.formats.rows import TokenUnit
@@ -17,6 +16,7 @@ from koelmo.formats.tagged import (
     conllu_sentences,
     is_conllu,
 )
+from koelmo.model.errors import TaskError
 
 logger = logging.getLogger(__name__)
 

@@ -3,8 +3,8 @@
 from dataclasses import replace
 from itertools import accumulate
 
-from koelmo.downstream.senses.analyser import analyse
 from koelmo.formats.tagged import Sentence
+from koelmo.model.text.morphemes import analyse
 
 # Kiwi's parts of speech for particles, endings, suffixes, the copula, full stops and commas.
 _PARTICLE = "J"

@@ -4,7 +4,7 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
-from koelmo.downstream.errors import TaskError
+from koelmo.model.errors import TaskError
 
 
 class _SpanItems(NamedTuple):

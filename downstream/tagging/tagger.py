@@ -9,9 +9,7 @@ from typing import Any, Self
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
-from koelmo.downstream.errors import TaskError
-from koelmo.downstream.extras import needs_extra
-from koelmo.downstream.models import ModelSource, in_chunks, own_copy
+from koelmo.downstream.features.windows import windows_of
 from koelmo.downstream.reports.duplicates import warn_of_conflicts
 from koelmo.downstream.reports.report import Tally, warn_of_unseen
 from koelmo.downstream.saved import DistinctList, Folder, SavedTask, write_task
@@ -22,12 +20,15 @@ from koelmo.downstream.tagging.head import FIRST_CONVOLUTION, TagHead, weight_sh
 from koelmo.downstream.tagging.holdout import Holdout, conflicts_in
 from koelmo.downstream.tagging.scheme import TagScheme
 from koelmo.downstream.tagging.spans import Example, Span, trimmed
-from koelmo.downstream.task import Result, Task
-from koelmo.downstream.windows import windows_of
+from koelmo.downstream.task import Result
 from koelmo.formats.rows import TokenUnit
 from koelmo.model.arrays import Floats
 from koelmo.model.config import Precision
+from koelmo.model.errors import TaskError
+from koelmo.model.extras import needs_extra
+from koelmo.model.model_user import ModelUser
 from koelmo.model.runtime.device import DeviceChoice
+from koelmo.model.sharing import ModelSource, in_chunks, own_copy
 from koelmo.model.text.validation import checked_texts
 
 Spans = Iterable[Sequence[Sequence[int | str]]]
@@ -51,7 +52,7 @@ class _Settings(BaseModel):
     column: str
 
 
-class Tagger(Task):
+class Tagger(ModelUser):
     """Its examples are a tagged file, or texts with their (start, end, label) spans.
 
     Fitting needs torch, and predicting does not.

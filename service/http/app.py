@@ -13,12 +13,12 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 
-from koelmo.downstream.errors import TaskError
-from koelmo.downstream.models import embedder_for
 from koelmo.downstream.task import Task, load_task
 from koelmo.model import ModelError
+from koelmo.model.errors import TaskError
 from koelmo.model.folder import ModelFolder
 from koelmo.model.runtime.threads import usable_cpus
+from koelmo.model.sharing import embedder_for
 from koelmo.service.http.backend import Backend
 from koelmo.service.http.errors import ErrorReply, RequestError
 from koelmo.service.http.middleware import CLIENT_LEFT, RequestMiddleware

@@ -23,7 +23,7 @@ from koelmo.service.http.settings import Limits
 from koelmo.service.http.turns import wait_until_quiet
 
 if TYPE_CHECKING:
-    from koelmo.downstream.senses.tagger import SenseTagger
+    from koelmo.senses.sense_tagger import SenseTagger
 
 T = TypeVar("T")
 

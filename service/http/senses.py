@@ -8,7 +8,7 @@ from typing import TYPE_CHECKING
 from koelmo.service.http.settings import Settings
 
 if TYPE_CHECKING:
-    from koelmo.downstream.senses.tagger import SenseTagger
+    from koelmo.senses.sense_tagger import SenseTagger
 
 
 class LazySenseTagger:
@@ -44,7 +44,7 @@ class LazySenseTagger:
 
     def _load(self) -> "SenseTagger":
         """Reads the table and the glossary. Kiwi and the model are not started yet."""
-        from koelmo.downstream.senses.tagger import SenseTagger
+        from koelmo.senses.sense_tagger import SenseTagger
 
         settings = self._settings
         return SenseTagger.load(

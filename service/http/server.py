@@ -11,10 +11,9 @@ from pathlib import Path
 import uvicorn
 from fastapi import FastAPI
 
-from koelmo.downstream.errors import TaskError
 from koelmo.formats.errors import FileError
 from koelmo.model import Embedder
-from koelmo.model.errors import DeviceError, ModelError
+from koelmo.model.errors import DeviceError, ModelError, TaskError
 from koelmo.service.http.app import create_app, load_tasks
 from koelmo.service.http.limits.connection import LimitedConnection
 from koelmo.service.http.metrics import SHARED_FOLDER_VARIABLE

@@ -1,7 +1,7 @@
 import pytest
 
-from koelmo.downstream.errors import TaskError
 from koelmo.downstream.labelled_texts import read_labelled, read_labelled_rows
+from koelmo.model.errors import TaskError
 from tests.samples import write_lines
 
 

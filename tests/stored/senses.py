@@ -9,11 +9,11 @@ from pathlib import Path
 from unittest.mock import patch
 
 from koelmo.downstream import SenseTagger
-from koelmo.downstream.senses.building import build, ranker
-from koelmo.downstream.senses.dictionary import entries
-from koelmo.downstream.senses.table import sense_table
-from koelmo.downstream.senses.table.examples import Example
 from koelmo.model import Embedder
+from koelmo.senses.building import build, ranker
+from koelmo.senses.dictionary import entries
+from koelmo.senses.table import sense_table
+from koelmo.senses.table.examples import Example
 from koelmo.service.batch.progress import Progress
 from tests import samples
 from tests.running import koelmo

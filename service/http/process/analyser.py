@@ -12,7 +12,7 @@ from collections.abc import Sequence
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
 
-from koelmo.downstream.senses.analyser import Morpheme, UserWords, analyse, delegate_analysis
+from koelmo.model.text.morphemes import Morpheme, UserWords, analyse, delegate_analysis
 from koelmo.service.http.process.parent import when_parent_ends
 
 

@@ -9,8 +9,8 @@ from typing import Annotated, Any
 from fastapi import APIRouter, Request, Response
 from pydantic import BaseModel, ConfigDict, Field
 
-from koelmo.downstream.errors import TaskError
 from koelmo.model import ModelError
+from koelmo.model.errors import TaskError
 from koelmo.model.folder import ModelFolder
 from koelmo.model.inspection.gates import GATES, Gates
 from koelmo.model.inspection.language_model import LanguageModel
@@ -89,8 +89,8 @@ def page_routes(backend: Backend, folder: ModelFolder) -> APIRouter:
 
     def occurrences(body: FindRequest) -> Any:
         # Imported here, so that a server that only embeds never loads the dictionary's code.
-        from koelmo.downstream.senses.finder import WordFinder
-        from koelmo.downstream.senses.tagger import scorer_of
+        from koelmo.senses.sense_tagger import scorer_of
+        from koelmo.senses.words.finder import WordFinder
 
         scorer = scorer_of(backend.sense_tagger())  # it knows the operator's glossary
         finder = WordFinder(body.word, scorer.dictionary, scorer.user_words)

@@ -8,8 +8,8 @@ from hypothesis import given
 from numpy.testing import assert_allclose
 
 from koelmo.downstream import embed_morphemes
-from koelmo.downstream.senses.analyser import kiwi
 from koelmo.model import Embedder
+from koelmo.model.text.morphemes import kiwi
 from tests.downstream.integrations.texts import KOREAN_AND_NOISE
 from tests.running import shared_data
 

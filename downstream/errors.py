@@ -1,2 +1,0 @@
-class TaskError(ValueError):
-    """A task cannot be fitted, saved, loaded or scored with what it was given."""
