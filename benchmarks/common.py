@@ -11,9 +11,9 @@ from pathlib import Path
 
 import numpy as np
 
-from koelmo.downstream.labelled_texts import read_texts
 from koelmo.evaluation.homonyms import Homonyms
 from koelmo.evaluation.scores import Score
+from koelmo.formats.labelled_texts import read_texts
 from koelmo.formats.rows import Reading
 from koelmo.model import Embedder
 

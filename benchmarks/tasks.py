@@ -10,16 +10,16 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks.common import XLM_R, homonym_file, parser, print_markdown, seconds
 from koelmo.downstream import ElmoVectorizer, Tagger, TextClassifier
+from koelmo.downstream.classify.classifier_reports import tally
 from koelmo.downstream.classify.regressions import tfidf_probabilities
-from koelmo.downstream.classify.scoring import tally
 from koelmo.downstream.features.ngrams import tfidf_classifier
-from koelmo.downstream.labelled_texts import read_labelled, read_labelled_rows
 from koelmo.downstream.labelling.occurrences import sense_vector
+from koelmo.evaluation.fitted_tasks import Entities
 from koelmo.evaluation.homonyms import Homonyms
 from koelmo.evaluation.hugging_face import hugging_face_encoder
 from koelmo.evaluation.probes import probe
 from koelmo.evaluation.standard_sets import paths_of
-from koelmo.evaluation.tasks import Entities
+from koelmo.formats.labelled_texts import read_labelled, read_labelled_rows
 from koelmo.formats.text import read_lines
 from koelmo.model import Embedder
 from koelmo.model.arrays import Floats, unit_length

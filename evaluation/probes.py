@@ -15,9 +15,9 @@ from sklearn.pipeline import make_pipeline
 from sklearn.preprocessing import StandardScaler
 
 from koelmo.downstream.features.ngrams import tfidf_classifier
-from koelmo.downstream.labelled_texts import read_labelled
 from koelmo.evaluation.encoders import Encoder
 from koelmo.evaluation.scores import Score
+from koelmo.formats.labelled_texts import read_labelled
 from koelmo.formats.tagged import Sentence, conllu_sentences
 from koelmo.model.arrays import Floats
 from koelmo.model.errors import TaskError

@@ -6,11 +6,11 @@ from functools import partial
 from pathlib import Path
 
 from koelmo.evaluation.dictionary_senses import LabelledUse, read_labelled_uses
+from koelmo.evaluation.fitted_tasks import CLASSIFIER, TAGGER, Entities
 from koelmo.evaluation.homonyms import Homonyms
 from koelmo.evaluation.probes import Classification, PartsOfSpeech
 from koelmo.evaluation.run import Test
 from koelmo.evaluation.similarity import Similarity
-from koelmo.evaluation.tasks import CLASSIFIER, TAGGER, Entities
 
 Contents = Test | Entities | list[LabelledUse]
 

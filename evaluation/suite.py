@@ -10,18 +10,18 @@ from typing import Self
 from koelmo.downstream.classify.classifier import TextClassifier
 from koelmo.downstream.tagging.tagger import Tagger
 from koelmo.evaluation.dictionary_senses import sense_scores, sense_tagger_for
-from koelmo.evaluation.homonyms import Homonyms
-from koelmo.evaluation.probes import Classification
-from koelmo.evaluation.run import Baselines, Test, vector_scores
-from koelmo.evaluation.scores import Score
-from koelmo.evaluation.standard_sets import SETS, Contents, paths_of
-from koelmo.evaluation.tasks import (
+from koelmo.evaluation.fitted_tasks import (
     CLASSIFIER,
     TAGGER,
     Entities,
     StaticTagger,
     classifier_score,
 )
+from koelmo.evaluation.homonyms import Homonyms
+from koelmo.evaluation.probes import Classification
+from koelmo.evaluation.run import Baselines, Test, vector_scores
+from koelmo.evaluation.scores import Score
+from koelmo.evaluation.standard_sets import SETS, Contents, paths_of
 from koelmo.model.errors import TaskError
 from koelmo.model.folder import ModelFolder
 from koelmo.model.runtime.device import DeviceChoice

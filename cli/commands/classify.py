@@ -10,12 +10,12 @@ from typer import Option
 from koelmo.cli import flags, reporting
 from koelmo.cli.commands.predict import add_predict_command
 from koelmo.downstream.classify.classifier import TextClassifier
-from koelmo.downstream.classify.scoring import cross_validated_report, scored_report
+from koelmo.downstream.classify.classifier_reports import cross_validated_report, scored_report
 from koelmo.downstream.classify.targets import Labels
-from koelmo.downstream.labelled_texts import LabelledRow, read_labelled_rows
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import in_known_spelling
 from koelmo.downstream.task_folder import check_writable
+from koelmo.formats.labelled_texts import LabelledRow, read_labelled_rows
 from koelmo.formats.rows import Reading
 from koelmo.model.errors import TaskError
 

@@ -6,11 +6,11 @@ import typer
 from typer import Argument
 
 from koelmo.cli import flags, reporting
-from koelmo.downstream.labelled_texts import read_labelled_rows
 from koelmo.downstream.labelling.labeller import SenseLabeller
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import in_known_spelling
 from koelmo.downstream.task_folder import check_writable
+from koelmo.formats.labelled_texts import read_labelled_rows
 from koelmo.formats.rows import Reading
 from koelmo.model.errors import TaskError
 

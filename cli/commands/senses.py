@@ -11,7 +11,7 @@ from koelmo.cli import flags
 from koelmo.cli.commands.predict import add_predict_command, add_tag_command
 from koelmo.cli.commands.sense_labeller import add_labeller_commands
 from koelmo.cli.printing import plain
-from koelmo.downstream.labelled_texts import read_texts
+from koelmo.formats.labelled_texts import read_texts
 from koelmo.formats.rows import Reading
 from koelmo.model.text.validation import checked_texts
 

@@ -10,10 +10,10 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import TypedDict
 
+from koelmo.downstream.classify.classifier_reports import cross_validated_tallies
 from koelmo.downstream.classify.estimator import TextEstimator, not_fitted_error
 from koelmo.downstream.classify.linear import Linear, Probabilities
 from koelmo.downstream.classify.ngram_table import NgramTable
-from koelmo.downstream.classify.scoring import cross_validated_tallies
 from koelmo.downstream.classify.settings import DEFAULT_FEATURES, ClassifierSettings, Features
 from koelmo.downstream.classify.targets import Label, Labels, Targets
 from koelmo.downstream.classify.thresholds import decisions

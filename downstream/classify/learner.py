@@ -12,9 +12,9 @@ from koelmo.downstream.classify.regressions import fit_linear, tfidf_probabiliti
 from koelmo.downstream.classify.settings import Features
 from koelmo.downstream.classify.targets import Targets
 from koelmo.downstream.classify.thresholds import DEFAULT_THRESHOLD, tuned_thresholds
-from koelmo.downstream.labelled_texts import LabelledRow
 from koelmo.downstream.reports.duplicates import Conflict, Duplicates
 from koelmo.downstream.reports.folds import Split, class_folds, grouped_folds
+from koelmo.formats.labelled_texts import LabelledRow
 from koelmo.model.arrays import Floats, Ids
 from koelmo.model.config import Precision
 from koelmo.model.errors import TaskError

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from koelmo.downstream.labelled_texts import LabelledRow
 from koelmo.downstream.labelling.occurrences import occurrence_vectors
 from koelmo.downstream.reports.duplicates import Conflict, Duplicates
 from koelmo.downstream.reports.folds import Split, class_folds
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import Comparison, Report, Tally, class_measures
+from koelmo.formats.labelled_texts import LabelledRow
 from koelmo.model import Embedder
 from koelmo.model.arrays import Floats, Ids, unit_length
 from koelmo.model.errors import TaskError

@@ -9,13 +9,13 @@ from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
 from koelmo.downstream.features.windows import windows_of
-from koelmo.downstream.labelled_texts import LabelledRow
 from koelmo.downstream.labelling.examples import SenseExamples, nearest_centre
 from koelmo.downstream.labelling.occurrences import occurrence_vectors
 from koelmo.downstream.reports.duplicates import warn_of_conflicts
 from koelmo.downstream.reports.report import Comparison, Report, Tally, class_measures
 from koelmo.downstream.saved import DistinctList, Folder, SavedTask, write_task
 from koelmo.downstream.task import Result
+from koelmo.formats.labelled_texts import LabelledRow
 from koelmo.model.arrays import Floats
 from koelmo.model.config import Precision
 from koelmo.model.errors import TaskError

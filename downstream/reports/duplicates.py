@@ -13,7 +13,7 @@ import numpy as np
 import regex
 from numpy.typing import NDArray
 
-from koelmo.downstream.labelled_texts import LabelledRow
+from koelmo.formats.labelled_texts import LabelledRow
 from koelmo.model.arrays import Ids
 
 logger = logging.getLogger(__name__)

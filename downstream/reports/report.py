@@ -6,9 +6,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 
-from koelmo.downstream.labelled_texts import LabelledRow, spelling_key
 from koelmo.downstream.reports.duplicates import Conflict
 from koelmo.downstream.reports.learning_curve import LearningCurve
+from koelmo.formats.labelled_texts import LabelledRow, spelling_key
 
 logger = logging.getLogger(__name__)
 

@@ -6,8 +6,8 @@ from dataclasses import replace
 from pathlib import Path
 from typing import get_args
 
-from koelmo.downstream.tagging.morphemes import are_morphemes, joined_into_words
 from koelmo.downstream.tagging.spans import Example, trimmed
+from koelmo.downstream.tagging.word_joining import are_morphemes, joined_into_words
 from koelmo.formats.rows import TokenUnit
 from koelmo.formats.tagged import (
     CONLLU_COLUMNS,

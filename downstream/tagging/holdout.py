@@ -8,12 +8,12 @@ from typing import TYPE_CHECKING, Self
 
 import numpy as np
 
-from koelmo.downstream.labelled_texts import LabelledRow
 from koelmo.downstream.reports.duplicates import Conflict, Duplicates
 from koelmo.downstream.reports.folds import Split
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import Tally
 from koelmo.downstream.tagging.spans import Example
+from koelmo.formats.labelled_texts import LabelledRow
 
 if TYPE_CHECKING:
     from koelmo.downstream.tagging.tagger import Tagger

@@ -8,8 +8,8 @@ import unicodedata
 from collections.abc import Iterable
 from typing import Any
 
+from koelmo.formats.outputs.arrow_columns import as_string
 from koelmo.formats.outputs.cells import cell_rows, header
-from koelmo.formats.outputs.columns import as_string
 from koelmo.formats.outputs.layout import DATA, Chunk, Writer
 
 _FORMULA_SIGNS = ("=", "+", "-", "@")

@@ -12,7 +12,7 @@ import numpy as np
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from koelmo.formats.outputs.columns import as_array
+from koelmo.formats.outputs.arrow_columns import as_array
 from koelmo.formats.outputs.layout import DATA, Chunk, Layout, VectorShape, Writer
 
 _MAGIC = b"PAR1"

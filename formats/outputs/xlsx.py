@@ -15,8 +15,8 @@ from xlsxwriter import Workbook
 from xlsxwriter.exceptions import FileCreateError
 
 from koelmo.formats.errors import FileError
+from koelmo.formats.outputs.arrow_columns import as_string
 from koelmo.formats.outputs.cells import cell_rows, header
-from koelmo.formats.outputs.columns import as_string
 from koelmo.formats.outputs.layout import DATA, Chunk, Writer
 
 logger = logging.getLogger(__name__)

@@ -9,13 +9,13 @@ from pathlib import Path
 
 from koelmo.formats.errors import FileError
 from koelmo.formats.rows import TokenUnit
+from koelmo.formats.tagged.blocks import Block, Line, read_blocks
 from koelmo.formats.tagged.columns import (
     find_tag_column,
     find_token_column,
     is_numbers,
     named_column,
 )
-from koelmo.formats.tagged.lines import Block, Line, read_blocks
 from koelmo.formats.tagged.numbering import split_into_sentences
 from koelmo.formats.tagged.schemes import Scheme, TagError, holds_tags, parse_tag, split_tags
 from koelmo.formats.tagged.sentence import Sentence

@@ -9,7 +9,7 @@ from pathlib import Path
 from koelmo.formats.errors import FileError
 from koelmo.formats.header import name_key
 from koelmo.formats.rows import text_column
-from koelmo.formats.tagged.lines import TOKEN_NAME, Line
+from koelmo.formats.tagged.blocks import TOKEN_NAME, Line
 from koelmo.formats.tagged.schemes import holds_tags, parse_tag, split_tags
 
 # CoNLL-2003 has a column of phrase chunks before its column of entities.

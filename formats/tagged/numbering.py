@@ -9,8 +9,8 @@ from pathlib import Path
 from koelmo.formats.errors import FileError
 from koelmo.formats.header import name_key
 from koelmo.formats.rows import TokenUnit
+from koelmo.formats.tagged.blocks import Block
 from koelmo.formats.tagged.columns import is_numbers
-from koelmo.formats.tagged.lines import Block
 
 _SENTENCE_ID = re.compile(r"(sent|sentence|문장)[ _-]?(id|idx|no|num|number|#|번호)?")
 _WORD_RANGE = re.compile(r"[0-9]+[-.][0-9]+")

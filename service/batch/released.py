@@ -13,7 +13,7 @@ import orjson
 import pyarrow as pa
 import pyarrow.parquet as pq
 
-from koelmo.formats.outputs.columns import as_array, as_string
+from koelmo.formats.outputs.arrow_columns import as_array, as_string
 from koelmo.formats.outputs.jsonl import as_json
 from koelmo.formats.outputs.layout import DATA
 from koelmo.formats.outputs.parquet import ParquetWriter

@@ -19,7 +19,7 @@ import pyarrow as pa
 from tqdm import tqdm
 
 from koelmo.formats.errors import FileError
-from koelmo.formats.outputs.columns import ColumnType, as_string
+from koelmo.formats.outputs.arrow_columns import ColumnType, as_string
 from koelmo.formats.rows import Column, Row, text_column
 from koelmo.formats.tables import column_types
 from koelmo.service.batch.inputs import (

@@ -1,8 +1,8 @@
 import pytest
 
 from koelmo.downstream import Tagger
+from koelmo.evaluation.fitted_tasks import Entities
 from koelmo.evaluation.standard_sets import SETS
-from koelmo.evaluation.tasks import Entities
 from tests.evaluation.helpers import entity_lines, scores_of, write_standard_sets
 from tests.running import koelmo
 from tests.samples import write_lines

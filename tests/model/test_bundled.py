@@ -4,9 +4,9 @@ import numpy as np
 import pytest
 from sklearn.metrics import roc_auc_score
 
-from koelmo.downstream.labelled_texts import read_labelled
 from koelmo.evaluation.encoders import koelmo_encoder
 from koelmo.evaluation.homonyms import Homonyms
+from koelmo.formats.labelled_texts import read_labelled
 from koelmo.model import Embedder
 from koelmo.model.arrays import unit_length
 from koelmo.model.folder import BUNDLED, ModelFolder

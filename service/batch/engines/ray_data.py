@@ -15,7 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from koelmo.formats.atomic import write_atomically
-from koelmo.formats.outputs.columns import as_array
+from koelmo.formats.outputs.arrow_columns import as_array
 from koelmo.formats.outputs.layout import Chunk, Layout
 from koelmo.formats.outputs.parquet import as_file, no_rows
 from koelmo.model.errors import DeviceError, ModelError

@@ -1,10 +1,10 @@
 import html
 import re
 
-from koelmo.downstream.labelled_texts import LabelledRow
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.page import html_page
 from koelmo.downstream.reports.report import Comparison, Report, Tally
+from koelmo.formats.labelled_texts import LabelledRow
 
 MARKUP = '</td></style><script src="x.js"></script><img src=x>&amp;'
 

@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from koelmo.downstream import SenseTagger
-from koelmo.downstream.labelled_texts import read_texts
+from koelmo.formats.labelled_texts import read_texts
 from koelmo.formats.rows import Reading
 from koelmo.senses.building import build, ranker
 from koelmo.senses.building.labels import labelled_uses

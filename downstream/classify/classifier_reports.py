@@ -8,10 +8,10 @@ import numpy as np
 from koelmo.downstream.classify.linear import Probabilities
 from koelmo.downstream.classify.targets import Indicators, Label, names_in
 from koelmo.downstream.classify.thresholds import decisions, tuned_thresholds
-from koelmo.downstream.labelled_texts import LabelledRow
 from koelmo.downstream.reports.folds import Split
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import Comparison, Report, Tally, class_measures
+from koelmo.formats.labelled_texts import LabelledRow
 
 if TYPE_CHECKING:
     from koelmo.downstream.classify.classifier import TextClassifier

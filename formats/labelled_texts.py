@@ -14,7 +14,6 @@ from typing import Any
 from koelmo.formats.errors import FileError
 from koelmo.formats.rows import Reading, as_text, label_column, text_column
 from koelmo.formats.tables import filled_rows, read_rows
-from koelmo.model.errors import TaskError
 
 logger = logging.getLogger(__name__)
 
@@ -39,16 +38,16 @@ def read_labelled_rows(
     Labels are read as text, so that every kind of file gives the same ones.
     """
     if separator == "":
-        raise TaskError("the separator between labels must not be empty")
+        raise FileError("the separator between labels must not be empty")
     rows = []
     for row in filled_rows(path, [text_column(column), label_column(label)], reading or Reading()):
         text, cell = row.values
         try:
             rows.append(LabelledRow(row.line, as_text(text), _labels_in(cell, separator)))
         except ValueError as error:
-            raise TaskError(f"{path}, line {row.line}: {error}") from None
+            raise FileError.at(path, row.line, str(error)) from None
     if not any(row.text.strip() for row in rows):
-        raise TaskError(f"{path}: holds no labelled text")
+        raise FileError(f"{path}: holds no labelled text")
     spelling = _commonest_spellings(path, (name for row in rows for name in row.labels))
     return [
         replace(row, labels=tuple(dict.fromkeys(spelling[name] for name in row.labels)))

@@ -1,7 +1,7 @@
 import pytest
 
-from koelmo.downstream.labelled_texts import read_labelled, read_labelled_rows
-from koelmo.model.errors import TaskError
+from koelmo.formats.errors import FileError
+from koelmo.formats.labelled_texts import read_labelled, read_labelled_rows
 from tests.samples import write_lines
 
 
@@ -25,7 +25,7 @@ def test_a_cell_may_hold_several_labels_or_none(tmp_path):
 def test_a_json_list_holds_several_labels(tmp_path):
     table = write_lines(tmp_path / "a.jsonl", ['{"text": "가", "labels": [1, 2]}'])
     assert read_labelled_rows(table, separator=",")[0].labels == ("1", "2")
-    with pytest.raises(TaskError, match="line 1: the row has several labels"):
+    with pytest.raises(FileError, match="line 1: the row has several labels"):
         read_labelled(table)
 
 
