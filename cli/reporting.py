@@ -15,10 +15,10 @@ from koelmo.downstream.reports import tables
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.page import html_page
 from koelmo.downstream.reports.report import Report
-from koelmo.downstream.task_folder import check_can_create
 from koelmo.formats.atomic import write_atomically
 from koelmo.model.errors import TaskError
 from koelmo.model.extras import MissingExtraError
+from koelmo.model.store import check_can_create
 
 logger = logging.getLogger(__name__)
 
@@ -41,7 +41,7 @@ def check_page(page: Path | None, *, overwrite: bool, folds: int = DEFAULT_FOLDS
     if folds < 2:
         raise typer.BadParameter("a report needs two --folds or more", param_hint="--report")
     flags.check_unused(page, overwrite=overwrite)
-    check_can_create(page.parent)
+    check_can_create(page.parent, TaskError)
 
 
 def with_curve(report: Report, measure: Callable[[], LearningCurve | None]) -> Report:

@@ -61,8 +61,7 @@ class Embedder:
                 logger.warning("In int8, this model's vectors shift a little with their batch")
         if threads is not None and (not isinstance(threads, int) or threads < 1):
             raise ValueError(f"threads must be a whole number of 1 or more, not {threads!r}")
-        self._model = copy.copy(model)
-        self._model.path = model.path.absolute()  # pickling reads it again, perhaps after a chdir
+        self._model = model
         self._device_choice, self._threads, self._precision = device, threads, precision
         self._running: OnnxNetwork | None = self._start()
 

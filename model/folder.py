@@ -1,16 +1,15 @@
 """A model folder: `config.json`, and the files that it lists with their checksums."""
 
-import hashlib
 import json
-import os
 from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from pydantic import BaseModel, ConfigDict, Field, ValidationError
+from pydantic import BaseModel, ConfigDict, Field
 
 from koelmo.model.config import VERSION_1_SETTINGS, Direction, ElmoConfig, NetworkConfig, Precision
 from koelmo.model.errors import ModelError
+from koelmo.model.store import Files, Folder, Store, Stored, checksum, checksums
 from koelmo.model.text.elmo_tokenizer import ElmoTokenizer
 from koelmo.model.text.tokenizer import Tokenizer
 
@@ -25,6 +24,10 @@ CARD = "README.md"
 ENCODER_GRAPH = "encoder.onnx"
 JOINT_GRAPH = "joint.onnx"
 POOLING_GRAPH = "pooling.onnx"
+
+MODELS = Store(
+    "model folder", CONFIG, FORMAT_VERSION, ModelError, "Copy or export the model again."
+)
 
 _SETTINGS_CHECKSUM = "settings_sha256"
 
@@ -84,54 +87,34 @@ def _settings_checksum(config: Mapping[str, Any]) -> str:
     return checksum(json.dumps(settings, sort_keys=True).encode())
 
 
-def _read_manifest(path: Path) -> Manifest:
-    try:
-        config = json.loads((path / CONFIG).read_bytes())
-        version = config["format_version"]
-    except (OSError, ValueError, KeyError, TypeError) as error:
-        raise ModelError(
-            f"{path} is not a koelmo model folder: it has no valid {CONFIG}"
-        ) from error
-    if version not in range(1, FORMAT_VERSION + 1):
-        raise ModelError(
-            f"{path} has format version {version}, and this koelmo reads up to version "
-            f"{FORMAT_VERSION}. Upgrade koelmo."
-        )
+def _read_manifest(stored: Stored) -> Manifest:
+    config = stored.about
     # The ONNX graphs hold their own copy of each setting, so an edit here would reach torch alone.
-    if version > 1 and config.get(_SETTINGS_CHECKSUM) != _settings_checksum(config):
+    if stored.version > 1 and config.get(_SETTINGS_CHECKSUM) != _settings_checksum(config):
         raise ModelError(
-            f"{path / CONFIG} was edited: its settings are no longer those of the model's ONNX "
-            "graphs. Restore the file, or export the model again."
+            f"{stored.path / CONFIG} was edited: its settings are no longer those of the model's "
+            "ONNX graphs. Restore the file, or export the model again."
         )
     try:
-        if version == 1 and config["network"]["kind"] == "koelmo":
+        if stored.version == 1 and config["network"]["kind"] == "koelmo":
             config["network"] |= VERSION_1_SETTINGS
-        manifest = Manifest.model_validate(config)
+        manifest = stored.parse(Manifest)
         manifest.id  # noqa: B018 - fails if a checksum that it needs is missing
-    except (ValidationError, KeyError, TypeError) as error:
-        raise ModelError(f"{path / CONFIG} is not valid: {error}") from error
+    except (KeyError, TypeError) as error:
+        raise stored.damaged(f"its {CONFIG} is not valid ({error})") from error
     return manifest
 
 
 class ModelFolder:
-    def __init__(self, path: str | os.PathLike[str] | None = None) -> None:
-        self.path = BUNDLED if path is None else Path(path).expanduser()
-        self.manifest = _read_manifest(self.path)
+    def __init__(self, source: Folder | Files | None = None) -> None:
+        self._stored = MODELS.open(BUNDLED if source is None else source)
+        self.path, self.manifest = self._stored.path, _read_manifest(self._stored)
 
     def has(self, name: str) -> bool:
         return name in self.manifest.sha256
 
     def read(self, name: str) -> bytes:
-        try:
-            content = (self.path / name).read_bytes()
-        except OSError as error:
-            raise ModelError(f"{self.path / name} cannot be read: {error.strerror}") from error
-        if checksum(content) != self.manifest.sha256.get(name):
-            raise ModelError(
-                f"{self.path / name} is cut off or changed: it does not match its checksum in "
-                f"{CONFIG}. Copy or export the model again."
-            )
-        return content
+        return self._stored.read(name, self.manifest.sha256.get(name))
 
     def tokenizer(self) -> Tokenizer | ElmoTokenizer:
         if isinstance(config := self.manifest.network, ElmoConfig):
@@ -158,11 +141,3 @@ class ModelCopy(ModelFolder):
 
     def files(self) -> dict[str, bytes]:
         return {**self._files, CONFIG: self.manifest.to_bytes()}
-
-
-def checksums(files: Mapping[str, bytes]) -> dict[str, str]:
-    return {name: checksum(content) for name, content in files.items()}
-
-
-def checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()

@@ -1,6 +1,5 @@
 """The models behind fitted tasks. A task holds its own copy, and shares the running embedder."""
 
-import os
 import threading
 from collections.abc import Iterator, Sequence
 from weakref import WeakValueDictionary
@@ -9,8 +8,9 @@ from koelmo.model import Embedder
 from koelmo.model.config import Precision
 from koelmo.model.folder import ModelCopy, ModelFolder
 from koelmo.model.runtime.device import DeviceChoice
+from koelmo.model.store import Files, Folder
 
-ModelSource = str | os.PathLike[str] | ModelFolder | None
+ModelSource = Folder | ModelFolder | None
 
 _MODELS_KEPT = 2
 _CHARACTERS_PER_CHUNK = 20_000
@@ -24,7 +24,7 @@ _running: WeakValueDictionary[tuple[str, str, int | None, str], Embedder] = Weak
 _recent: list[Embedder] = []
 
 
-def own_copy(source: ModelSource) -> ModelCopy:
+def own_copy(source: ModelSource | Files) -> ModelCopy:
     """The model's files in memory, so that a fitted task outlives the folder."""
     if not isinstance(source, ModelCopy):
         source = ModelCopy(source if isinstance(source, ModelFolder) else ModelFolder(source))

@@ -11,11 +11,11 @@ from typing_extensions import TypedDict
 
 from koelmo.model.config import Precision
 from koelmo.model.embedder import without_prototypes
-from koelmo.model.folder import checksum
 from koelmo.model.model_user import ModelUser
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.runtime.threads import map_in_threads
 from koelmo.model.sharing import in_chunks
+from koelmo.model.store import checksum
 from koelmo.model.text.morphemes import analyse
 from koelmo.model.text.validation import checked_texts
 from koelmo.senses.dictionary.entries import read_dictionary

@@ -14,7 +14,7 @@ from koelmo.downstream.classify.classifier_reports import cross_validated_report
 from koelmo.downstream.classify.targets import Labels
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import in_known_spelling
-from koelmo.downstream.task_folder import check_writable
+from koelmo.downstream.saved import TASKS
 from koelmo.formats.labelled_texts import LabelledRow, read_labelled_rows
 from koelmo.formats.rows import Reading
 from koelmo.model.errors import TaskError
@@ -49,7 +49,7 @@ def fit_classifier(
     overwrite: flags.Overwrite = False,
 ) -> None:
     """Fit a classifier, save it, and show its cross-validated scores and errors."""
-    check_writable(out, overwrite=overwrite)
+    TASKS.check_writable(out, overwrite=overwrite)
     reporting.check_page(page, overwrite=overwrite, folds=folds)
     reading = Reading(input_format, encoding, not no_header, sheet)
     rows = read_labelled_rows(table, column, label, reading, separator=label_separator)

@@ -9,7 +9,7 @@ from koelmo.cli import flags, reporting
 from koelmo.downstream.labelling.labeller import SenseLabeller
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import in_known_spelling
-from koelmo.downstream.task_folder import check_writable
+from koelmo.downstream.saved import TASKS
 from koelmo.formats.labelled_texts import read_labelled_rows
 from koelmo.formats.rows import Reading
 from koelmo.model.errors import TaskError
@@ -37,7 +37,7 @@ def fit_senses(
     overwrite: flags.Overwrite = False,
 ) -> None:
     """Learn your own senses of a word from labelled sentences, and show the scores and errors."""
-    check_writable(out, overwrite=overwrite)
+    TASKS.check_writable(out, overwrite=overwrite)
     reporting.check_page(page, overwrite=overwrite, folds=folds)
     reading = Reading(input_format, encoding, not no_header, sheet)
     rows = read_labelled_rows(table, column, label, reading)

@@ -14,11 +14,11 @@ from koelmo.cli.printing import print_table
 from koelmo.downstream.reports.duplicates import warn_of_conflicts
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import Report, Tally
+from koelmo.downstream.saved import TASKS
 from koelmo.downstream.tagging.comparing import measures
 from koelmo.downstream.tagging.examples import read_examples
 from koelmo.downstream.tagging.holdout import Holdout, conflicts_in
 from koelmo.downstream.tagging.tagger import Tagger
-from koelmo.downstream.task_folder import check_writable
 from koelmo.model.errors import TaskError
 
 tag = typer.Typer(
@@ -46,7 +46,7 @@ def fit_tagger(
     overwrite: flags.Overwrite = False,
 ) -> None:
     """Fit a tagger, save it, and show its scores and errors on held-out sentences."""
-    check_writable(out, overwrite=overwrite)
+    TASKS.check_writable(out, overwrite=overwrite)
     reporting.check_page(page, overwrite=overwrite)
     read = partial(
         read_examples, encoding=encoding, tag=column, token_column=token_column, tokens=tokens

@@ -1,7 +1,6 @@
 """A sense table, and its folder: `table.json`, its arrays, its dictionary and its model."""
 
 import lzma
-import os
 from dataclasses import dataclass, fields
 from functools import lru_cache
 from pathlib import Path
@@ -9,14 +8,21 @@ from pathlib import Path
 import numpy as np
 import safetensors.numpy
 from numpy.typing import NDArray
-from pydantic import BaseModel, ValidationError
 
-from koelmo.formats.atomic import write_together
-from koelmo.formats.urls import refuse_url
 from koelmo.model.arrays import Floats, unit_length
 from koelmo.model.errors import TaskError
-from koelmo.model.folder import ModelCopy, checksum, checksums
+from koelmo.model.folder import ModelCopy
 from koelmo.model.sharing import own_copy
+from koelmo.model.store import (
+    MODEL,
+    Files,
+    Folder,
+    Store,
+    Versioned,
+    checksum,
+    checksums,
+    in_subfolder,
+)
 from koelmo.senses.dictionary.entries import BUNDLED, ENTRIES, read_dictionary
 from koelmo.senses.table.layout import Layout
 from koelmo.senses.table.scoring import Glosses, Projection, Ranker, WordClassifiers
@@ -24,16 +30,13 @@ from koelmo.senses.table.scoring import Glosses, Projection, Ranker, WordClassif
 # The features in `features.py` and the evidence in `scoring.py` are part of this format.
 FORMAT_VERSION = 1
 
-_ABOUT, _ARRAYS, _MODEL, _CREDITS = "table.json", "table.safetensors.xz", "model", "README.md"
+_ABOUT, _ARRAYS, _CREDITS = "table.json", "table.safetensors.xz", "README.md"
+TABLES = Store("sense table", _ABOUT, FORMAT_VERSION, TaskError, "Copy or build it again.", _ARRAYS)
 _CENTRE_LEVELS, _WEIGHT_LEVELS = 7, 15  # on each side of zero; fewer levels compress better
 _COLLOCATION_STEP = 0.005
 
 
-class _Version(BaseModel):
-    format_version: int
-
-
-class _About(_Version):
+class _About(Versioned):
     model_id: str
     sha256: dict[str, str]
 
@@ -51,38 +54,25 @@ class SenseTable:
 class TableFiles:
     """A table's folder, checked and in memory. It is small, and can be pickled."""
 
-    def __init__(self, folder: str | os.PathLike[str] | None = None) -> None:
-        path = BUNDLED if folder is None else Path(folder).expanduser()
-        try:
-            content = (path / _ABOUT).read_bytes()
-            if (version := _Version.model_validate_json(content).format_version) != FORMAT_VERSION:
-                raise TaskError(f"{path} has format version {version}. Upgrade koelmo to open it.")
-            about = _About.model_validate_json(content)
-            files = {name: (path / name).read_bytes() for name in (ENTRIES, _ARRAYS)}
-        except (OSError, ValidationError) as error:
-            raise TaskError(f"{path} is not a koelmo sense table, or has lost a file") from error
-        if checksums(files) != about.sha256:
-            raise TaskError(f"{path} is damaged: a file does not match its checksum in {_ABOUT}")
-        self.model = own_copy(path / _MODEL if (path / _MODEL).exists() else None)
+    def __init__(self, source: Folder | Files | None = None) -> None:
+        stored = TABLES.open(BUNDLED if source is None else source)
+        path, about = stored.path, stored.parse(_About)
+        files = {name: stored.read(name, about.sha256.get(name)) for name in (ENTRIES, _ARRAYS)}
+        self.model = own_copy(stored.subfolder(MODEL))
         if self.model.manifest.id != about.model_id:
             raise TaskError(
                 f"{path} was built for the model {about.model_id}, not {self.model.manifest.id}. "
                 "Build it again with `koelmo senses build`."
             )
         self.entries, self._arrays = files[ENTRIES], files[_ARRAYS]
-        self.fingerprint = checksum(content)[:12]
+        self.fingerprint = checksum(stored.manifest_bytes)[:12]
 
     def open(self) -> SenseTable:
         return _unpacked(self.entries, self._arrays)
 
 
 def check_writable(out: Path, *, overwrite: bool) -> None:
-    refuse_url(out)
-    if (out / _ABOUT).exists():
-        if not overwrite:
-            raise TaskError(f"{out} already holds a sense table. Pass --overwrite to replace it.")
-    elif out.is_file() or (any(out.glob("[!.]*")) and not _is_bundled(out)):
-        raise TaskError(f"{out} holds other files. Name an empty or new folder.")
+    TABLES.check_writable(out, overwrite=overwrite, shared=_is_bundled(out))
 
 
 def write_table(table: SenseTable, model: ModelCopy, out: Path) -> None:
@@ -92,10 +82,9 @@ def write_table(table: SenseTable, model: ModelCopy, out: Path) -> None:
     )
     if not _is_bundled(out):  # a user's table must outlive the bundled model and dictionary
         files[_CREDITS] = (BUNDLED / _CREDITS).read_bytes()
-        files |= {f"{_MODEL}/{name}": content for name, content in model.files().items()}
-        (out / _MODEL).mkdir(parents=True, exist_ok=True)
+        files |= in_subfolder(MODEL, model.files())
     files[_ABOUT] = about.model_dump_json(indent=2).encode() + b"\n"
-    write_together({out / name: content for name, content in files.items()})
+    TABLES.write(out, files)
 
 
 def _is_bundled(folder: Path) -> bool:

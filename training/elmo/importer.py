@@ -3,13 +3,14 @@
 from pathlib import Path
 
 from koelmo.model.config import ElmoConfig
-from koelmo.model.folder import WEIGHTS, Manifest, checksums
+from koelmo.model.folder import WEIGHTS, Manifest
 from koelmo.model.network.weights import weight_bytes
+from koelmo.model.store import checksums
 from koelmo.training.elmo.graphs import elmo_graphs
 from koelmo.training.elmo.options import read_options
 from koelmo.training.elmo.weights import read_network
-from koelmo.training.export.parity import check_parity
-from koelmo.training.out_folder import check_writable, model_name, write_model
+from koelmo.training.export.exporter import write_model
+from koelmo.training.out_folder import check_writable, model_name
 
 
 def import_elmo(
@@ -24,7 +25,7 @@ def import_elmo(
         default_layer=[1 / layers] * layers,  # where ELMo's learned mix starts
         sha256=checksums(files),
     )
-    write_model(out, manifest, files, _card(manifest.id, config), check_parity)
+    write_model(out, manifest, files, _card(manifest.id, config))
     return manifest
 
 

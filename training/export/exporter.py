@@ -4,14 +4,24 @@ from pathlib import Path
 
 import torch
 
-from koelmo.model.folder import HEADS, TOKENIZER, WEIGHTS, Manifest, checksums
+from koelmo.model.folder import (
+    CARD,
+    CONFIG,
+    HEADS,
+    MODELS,
+    TOKENIZER,
+    WEIGHTS,
+    Manifest,
+    ModelFolder,
+)
 from koelmo.model.network.weights import weight_bytes
+from koelmo.model.store import Files, checksums
 from koelmo.training.errors import TrainingError
 from koelmo.training.export.graphs import network_graphs
 from koelmo.training.export.model_card import model_card
 from koelmo.training.export.parity import check_parity
 from koelmo.training.loop.checkpoint import Checkpoint
-from koelmo.training.out_folder import CHECKPOINT, RUN, check_writable, model_name, write_model
+from koelmo.training.out_folder import CHECKPOINT, RUN, check_writable, model_name
 
 
 def export(source: Path, out: Path, *, name: str | None, notes: str, overwrite: bool) -> Manifest:
@@ -45,5 +55,12 @@ def export_checkpoint(state: Checkpoint, out: Path, name: str | None, notes: str
         sha256=checksums(files),
         training=history.model_dump(mode="json"),
     )
-    write_model(out, manifest, files, model_card(manifest, history), check_parity)
+    write_model(out, manifest, files, model_card(manifest, history))
     return manifest
+
+
+def write_model(out: Path, manifest: Manifest, files: Files, card: str) -> None:
+    """Parity is checked first, so a bad model never replaces a good one."""
+    contents = {**files, CARD: card.encode(), CONFIG: manifest.to_bytes()}
+    check_parity(ModelFolder(contents))
+    MODELS.write(out, contents)

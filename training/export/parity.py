@@ -2,7 +2,6 @@
 
 import logging
 import random
-from pathlib import Path
 
 import numpy as np
 import torch
@@ -20,8 +19,7 @@ TOLERANCE = 1e-4
 _WORDS_PER_TEXT = (1, 2, 3, 5, 8, 8, 9, 21, 22, 40, 300)
 
 
-def check_parity(path: Path) -> None:
-    folder = ModelFolder(path)
+def check_parity(folder: ModelFolder) -> None:
     tokenizer = folder.tokenizer()
     words = ["🙂", "똠뷁", "은행", "the", "bank", ".", "1999"]
     if isinstance(tokenizer, Tokenizer):
@@ -31,7 +29,7 @@ def check_parity(path: Path) -> None:
         "".join(rng.choice(words) + rng.choice(["", " "]) for _ in range(count))
         for count in _WORDS_PER_TEXT
     ]
-    served = Embedder.load(path, device="cpu").embed(texts, layer="all")
+    served = Embedder(folder, "cpu", None).embed(texts, layer="all")
     network, differences = load_network(folder), []
     for text, embedding in zip(texts, served, strict=True):
         with torch.no_grad():
