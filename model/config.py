@@ -125,6 +125,11 @@ class NetworkConfig(BaseModel):
     def top_layer(self) -> int:
         return self.depth + 1
 
+    @property
+    def layer_before_prototypes(self) -> int:
+        """The runtime's number for the top layer without its last step, the sense prototypes."""
+        return self.depth + 2
+
 
 class ElmoConfig(BaseModel):
     """The sizes of a model imported from bilm-tf. `width` is its `projection_dim`."""

@@ -1,6 +1,5 @@
 """Text in, vectors out. The server, the batch job and the tasks all get their vectors here."""
 
-import copy
 import logging
 import math
 import os
@@ -135,6 +134,15 @@ class Embedder:
         """A vector for each token of each text."""
         options = Options(layer, merge, alpha, unit, normalize)
         return self._embed(checked_texts(texts), partial(self._align, unit=unit), options)
+
+    def embed_before_prototypes(self, texts: Iterable[str]) -> list[Embedding]:
+        """As `embed` with `layer="all"`, but the top layer is read before its sense prototypes.
+
+        A sense table reads the model this way. The prototypes come from the table's own examples
+        and would give those away, so the table would be too sure of itself on new text.
+        """
+        options = Options("all", before_prototypes=True)
+        return self._embed(checked_texts(texts), partial(self._align, unit="token"), options)
 
     def embed_tokens(
         self,
@@ -275,18 +283,6 @@ def count_tokens(embedder: Embedder, texts: Iterable[str]) -> list[int]:
     """Each text's number of tokens, at less cost than `tokenize`. Not part of the public API."""
     split = embedder._network.tokenizer.split
     return [len(split(text, offsets=False).spellings) for text in texts]
-
-
-def without_prototypes(embedder: Embedder) -> Embedder:
-    """The same running network, with its sense prototypes switched off. Not part of the public API.
-
-    A sense table reads the model this way. The prototypes come from the table's own examples and
-    would give those away, so the table would be too sure of itself on new text.
-    A pickle of the result has its prototypes again.
-    """
-    network, view = copy.copy(embedder._network), copy.copy(embedder)
-    network.uses_prototypes, view._running = False, network
-    return view
 
 
 def _unit_vectors(

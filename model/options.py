@@ -7,7 +7,7 @@ from typing import Any, Literal, get_args
 import numpy as np
 
 from koelmo.model.arrays import Floats, Halves
-from koelmo.model.config import DIRECTIONS, Direction, Pooling
+from koelmo.model.config import DIRECTIONS, Direction, NetworkConfig, Pooling
 from koelmo.model.folder import Manifest
 
 LayerName = Literal["top", "average", "all"]
@@ -23,6 +23,7 @@ class Options:
     alpha: float = 0.5
     unit: Unit = "token"
     normalize: bool = False
+    before_prototypes: bool = False  # where the top layer is read, with `layer="all"`
 
     def __post_init__(self) -> None:
         check_choice("merge", self.merge, Merge)
@@ -44,6 +45,8 @@ class Options:
             return {number: weight for number, weight in enumerate(layer) if weight}
         if layer == "top":
             return {count - 1: 1.0}
+        if self.before_prototypes and isinstance(network := manifest.network, NetworkConfig):
+            return dict.fromkeys([*range(count - 1), network.layer_before_prototypes], 1 / count)
         if layer in ("average", "all"):
             return dict.fromkeys(range(count), 1 / count)
         if isinstance(layer, Integral) and not isinstance(layer, bool) and 0 <= int(layer) < count:

@@ -10,7 +10,6 @@ from typing import Any, Self
 from typing_extensions import TypedDict
 
 from koelmo.model.config import Precision
-from koelmo.model.embedder import without_prototypes
 from koelmo.model.model_user import ModelUser
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.runtime.threads import map_in_threads
@@ -168,7 +167,7 @@ def scorer_of(tagger: SenseTagger) -> Scorer:
     """What a tagger runs on, loaded at its first use."""
     with _starting:
         if tagger._scorer is None:
-            embedder = without_prototypes(tagger._embedder())
+            embedder = tagger._embedder()
             tagger._scorer = Scorer(tagger._files.open(), embedder, tagger._glossary)
         return tagger._scorer
 

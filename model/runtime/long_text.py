@@ -159,7 +159,7 @@ class LongText:
 
     def _with_joint_layer(self, stacked: Iterator[Layers]) -> Iterator[Layers]:
         """The joint layer also reads a margin of each neighbouring window."""
-        network, depth = self._network, self._depth
+        network, depth, top = self._network, self._depth, max(self._layers)
         margin = network.joint_margin
         before, window = None, next(stacked)
         for start, after in zip(self._starts, chain(stacked, [None]), strict=True):
@@ -175,8 +175,8 @@ class LongText:
                     for direction in DIRECTIONS
                 }
                 wanted = range(start - first, min(stop - first, len(encoded.rows)))
-                joint = network.run_joint_layer(encoded, states, wanted)
-            yield window | {depth + 1: joint}
+                joint = network.run_joint_layer(top, encoded, states, wanted)
+            yield window | {top: joint}
             before, window = window, after or {}
 
     def _needed_outputs(self, window: _Window) -> dict[int, Value]:

@@ -59,7 +59,6 @@ class OnnxNetwork:
         self.config = config = folder.manifest.network
         self.device, self.threads = device, threads
         self.tokenizer = folder.tokenizer()
-        self.uses_prototypes = True
         # With small matrices, one batch per thread is faster than several threads per batch.
         intra_op_threads = threads if config.hidden >= _MIN_HIDDEN_FOR_INTRA_OP_THREADS else 1
         self.limits = BatchLimits(BATCH_TOKENS[device], threads // intra_op_threads)
@@ -113,8 +112,8 @@ class OnnxNetwork:
         With `poolings`, the halves are (poolings, batch, width).
         With two `threads`, the directions run side by side.
         """
-        depth = min(max(layers), self.config.depth)
-        has_joint = max(layers) > depth
+        depth = min(top := max(layers), self.config.depth)
+        has_joint = top > depth
         needed = DIRECTIONS if has_joint else directions
 
         def run_stack(direction: Direction) -> list[Value]:
@@ -135,13 +134,13 @@ class OnnxNetwork:
             lengths = real.sum(0, dtype=np.int32)
             crossed_spaces = _crossed_spaces(texts, real)
             stacks = map_in_threads(run_stack, needed, threads if depth else 1)
-            states = dict(zip(needed, stacks, strict=True))
+            outputs = {
+                layer: dict(zip(needed, halves, strict=True))
+                for layer, halves in enumerate(zip(*stacks, strict=True))
+            }
             if has_joint:
-                tops = {direction: stack[-1] for direction, stack in states.items()}
-                joint = self.run_joint_layer(encoded, tops, range(len(real)))
-                for direction, half in joint.items():
-                    states[direction].append(half)
-            return [{d: fetched(d, states[d][layer]) for d in directions} for layer in layers]
+                outputs[top] = self.run_joint_layer(top, encoded, outputs[depth], range(len(real)))
+            return [{d: fetched(d, outputs[layer][d]) for d in directions} for layer in layers]
 
     def encode(self, texts: Sequence[Sequence[str]]) -> Encoded:
         """`texts` holds each text's spellings."""
@@ -177,11 +176,15 @@ class OnnxNetwork:
         return session.run(x=x, crossed_space=crossed_space, lengths=lengths, state=state)
 
     def run_joint_layer(
-        self, encoded: Encoded, states: dict[Direction, Value], wanted: range
+        self, layer: int, encoded: Encoded, states: dict[Direction, Value], wanted: range
     ) -> dict[Direction, Value]:
-        """From the stacks' top states, the joint layer's halves for the `wanted` time steps."""
+        """From the stacks' top states, the joint layer's halves for the `wanted` time steps.
+
+        `layer` is the config's `top_layer` or its `layer_before_prototypes`.
+        """
         assert isinstance(self.config, NetworkConfig)
         table, rows = encoded.table, encoded.rows
+        with_prototypes = layer == self.config.top_layer
         # Bigrams are looked up before tiling, so the graph reads only `reach` steps to each side.
         terms = term_rows(self._term_keys, table.piece_ids[rows], self.config.pieces)
 
@@ -193,7 +196,7 @@ class OnnxNetwork:
                 mask=(rows != PADDING_ROW)[..., None].astype(np.float32),
                 piece_ids=table.piece_ids[rows],
                 terms=terms,
-                prototype_ids=table.piece_ids[rows] * self.uses_prototypes,
+                prototype_ids=table.piece_ids[rows] * with_prototypes,  # piece 0 has none
             )
             return dict(zip(DIRECTIONS, halves, strict=True))
 

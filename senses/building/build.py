@@ -5,7 +5,6 @@ from pathlib import Path
 
 import torch
 
-from koelmo.model.embedder import without_prototypes
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.sharing import ModelSource, embedder_for, own_copy
 from koelmo.senses.building.fitting import fit_table
@@ -31,7 +30,7 @@ def build_table(
         *dictionary_examples(dictionary, ambiguous),
     ]
     logger.info("Embedding %s examples", f"{len(examples):,}")
-    data = encode(examples, dictionary, without_prototypes(embedder_for(copy, device)))
+    data = encode(examples, dictionary, embedder_for(copy, device))
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
         write_table(fit_table(data, Layout(dictionary)), copy, out)

@@ -47,7 +47,7 @@ def use_features(passages: Sequence[Passage], embedder: Embedder) -> tuple[Float
     each side, such as a verb's object; and the other content words as a bag, in layer 0 and in the
     top layer, which gives the topic. A shape says how the word sits among its neighbours.
     """
-    embeddings = embedder.embed([passage.text for passage in passages], layer="all")
+    embeddings = embedder.embed_before_prototypes([passage.text for passage in passages])
     bases = np.cumsum([0, *(len(passage.text) for passage in passages)])
     # All the passages end to end, so that numpy handles every use at once.
     offsets = np.array(list(chain.from_iterable(e.offsets for e in embeddings)))

@@ -62,3 +62,13 @@ def test_reviews_of_one_tone_are_closer_to_each_other(bundled):
     pairs = np.triu_indices(len(texts), 1)
     same_tone = np.equal.outer(labels, labels)[pairs]
     assert roc_auc_score(same_tone, (vectors @ vectors.T)[pairs]) >= 0.65
+
+
+@pytest.mark.parametrize("repeats", [1, 200])  # the longer text runs a window at a time
+def test_the_prototypes_move_only_the_top_layer_of_words_with_senses(repeats):
+    embedder, texts = Embedder.load(), ["그는 은행에서 돈을 찾았다 " * repeats]
+    [served], [before] = embedder.embed(texts, layer="all"), embedder.embed_before_prototypes(texts)
+    moved = np.abs(served.vectors - before.vectors).max(-1) > 1e-3  # (layers, tokens)
+    assert not moved[:-1].any()
+    assert moved[-1, served.tokens.index("은행")]
+    assert not moved[-1, served.tokens.index("에서")]  # a particle has no senses

@@ -2,7 +2,6 @@ import json
 import os
 import shutil
 
-import numpy as np
 import pytest
 
 from koelmo.downstream import SenseTagger, TaskError
@@ -17,17 +16,6 @@ def test_the_bundled_table_is_small_credited_and_for_the_bundled_model():
     assert sum(file.stat().st_size for file in BUNDLED.iterdir()) <= 12_000_000
     assert "CC BY-SA" in (BUNDLED / "README.md").read_text("utf-8")
     assert json.loads((BUNDLED / "table.json").read_bytes())["model_id"] == Embedder.load().model_id
-
-
-def test_the_table_reads_the_model_without_its_sense_prototypes():
-    [served], [read] = (
-        embedder.embed(["그는 은행에서 돈을 찾았다"], layer="all")
-        for embedder in (Embedder.load(), scorer_of(SenseTagger.load()).embedder)
-    )
-    moved = np.abs(served.vectors - read.vectors).max(-1) > 1e-3  # (layers, tokens)
-    assert not moved[:-1].any()
-    assert moved[-1, served.tokens.index("은행")]
-    assert not moved[-1, served.tokens.index("에서")]  # a particle has no senses
 
 
 def test_the_tagger_shares_the_running_network_and_leaves_its_vectors_alone():
