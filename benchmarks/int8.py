@@ -5,9 +5,8 @@ from pathlib import Path
 from unittest.mock import patch
 
 from benchmarks.common import parser, print_markdown
-from koelmo.downstream import models
 from koelmo.evaluation.suite import Suite
-from koelmo.model import Embedder
+from koelmo.model import Embedder, sharing
 from koelmo.model.config import Precision
 from koelmo.model.folder import ModelFolder
 
@@ -17,7 +16,7 @@ def headlines(
 ) -> dict[str, float]:
     """The tasks and probes have no common flag, but all get their embedder from one place."""
     suite = Suite.read(data / "eval", skip=skip)
-    with patch.object(models, "Embedder", lambda m, _, n, __: Embedder(m, "cpu", n, precision)):
+    with patch.object(sharing, "Embedder", lambda m, _, n, __: Embedder(m, "cpu", n, precision)):
         scores = suite.scores(ModelFolder(model), None)
     return {score.measure: score.value for score, _ in suite.headlines(scores)}
 

@@ -2,15 +2,14 @@
 
 from argparse import Namespace
 from collections.abc import Iterator
-from dataclasses import replace
 from pathlib import Path
 
 import safetensors.numpy
 
-from benchmarks.common import homonym_file, parser, print_markdown, value_of
+from benchmarks.common import parser, print_markdown
 from benchmarks.trials import trial
-from koelmo.evaluation import run
-from koelmo.evaluation.encoders import Encoder, koelmo_encoder
+from koelmo.evaluation.frozen_vectors import vector_scores
+from koelmo.evaluation.suite import Suite
 from koelmo.model import Embedder
 from koelmo.model.folder import JOINT_GRAPH, WEIGHTS, ModelCopy, ModelFolder
 from koelmo.training.export.joint_graph import joint_graph
@@ -27,16 +26,8 @@ ZEROED_WEIGHTS = {
     "no attention": ("attention_share",),
     "no LSTM states": ("read_left", "read_right", "gain_left.weight", "gain_right.weight"),
 }
-MEASURES = ("homonyms", "parts of speech", "classification")
-
-
-def one_view(encoder: Encoder, view: str) -> Encoder:
-    rows = [encoder.views.index(view)]
-    return Encoder(
-        view,
-        [view],
-        lambda texts: [replace(e, vectors=e.vectors[rows]) for e in encoder.embed(texts)],
-    )
+MEASURES = ("homonyms", "parts of speech", "NSMC")
+VIEWS = ("default", "average")
 
 
 def without_parts(folder: ModelFolder) -> Iterator[tuple[str, ModelFolder]]:
@@ -60,19 +51,12 @@ def trials(given: Namespace) -> Iterator[tuple[str, ModelFolder]]:
 
 
 def print_scores(title: str, models: Iterator[tuple[str, ModelFolder]], data: Path) -> None:
-    gsd, nsmc = data / "eval/ud-gsd", data / "eval/nsmc"
-    files = run.Files(
-        homonyms=homonym_file(data),
-        pos=(gsd / "ko_gsd-ud-train.conllu", gsd / "ko_gsd-ud-dev.conllu"),
-        classify=(nsmc / "train.tsv", nsmc / "test.tsv"),
-        max_labels=500,
-    )
-    tests, rows = list(run._tests(files)), []
+    suite, rows = Suite.read(data / "eval", only=["homonyms", "pos", "nsmc"]), []
     for name, folder in models:
-        encoder = koelmo_encoder(folder, Embedder(folder, "cpu", 1))
-        views = (one_view(encoder, view) for view in ("default", "average", "default"))
-        scores = [s for test, view in zip(tests, views, strict=True) for s in test.scores(view)]
-        rows.append([name, *(value_of(scores, measure) for measure in MEASURES)])
+        embedder = Embedder(folder, "cpu", 1)
+        scores = vector_scores(list(suite.sets.values()), folder, embedder, None, VIEWS)
+        found = {ours.measure: ours.value for ours, _ in suite.headlines(scores)}
+        rows.append([name, *(found[measure] for measure in MEASURES)])
     print_markdown([title, "Homonyms", "Parts of speech", "NSMC, 500 labels"], rows)
 
 

@@ -1,9 +1,12 @@
 """Options that several commands share."""
 
-from collections.abc import Iterator
+import functools
+import inspect
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
+from dataclasses import dataclass, is_dataclass
 from pathlib import Path
-from typing import Annotated, cast, get_args
+from typing import Annotated, Any, cast, get_args
 
 import typer
 from typer import Argument, Option
@@ -12,11 +15,11 @@ from koelmo.formats import rows
 from koelmo.model import config, options
 from koelmo.model.runtime.device import DeviceChoice
 
-PRECISION_HELP = "int8 is faster and runs on the CPU. Its vectors differ slightly from float32's."
-
 Model = Annotated[Path | None, Option(help="A model folder. The default is the bundled model.")]
 Device = Annotated[DeviceChoice, Option(help="auto uses CUDA if it works, and the CPU if not.")]
-Precision = Annotated[config.Precision, Option(help=PRECISION_HELP)]
+Precision = Annotated[
+    config.Precision, Option(help="int8 is faster and runs on the CPU. Vectors differ slightly.")
+]
 Threads = Annotated[int | None, Option(min=1, help="CPU threads. The default is one per core.")]
 Overwrite = Annotated[bool, Option("--overwrite", help="Replace the output if it exists.")]
 Layer = Annotated[
@@ -42,29 +45,39 @@ NoHeader = Annotated[
     bool, Option("--no-header", help="The table has no header. Its columns are named 1, 2, ...")
 ]
 
-TaggedFile = Annotated[
-    Path, Argument(help="A CoNLL-U file, or a file of tokens with tags such as B-PER.")
-]
-TagColumn = Annotated[
-    str,
-    Option(
-        help="The column of tags: upos, xpos or deprel in CoNLL-U. In other files, "
-        "its name or its number from 1, if it cannot be found automatically."
-    ),
-]
-TokenColumn = Annotated[
-    str | None,
-    Option(help="The column of tokens, by name or number from 1, if it is not the first."),
-]
-Tokens = Annotated[
-    rows.TokenUnit | None,
-    Option(help="What the file's tokens are, which decides where its text has spaces."),
-]
-
 LabelledTable = Annotated[Path, Argument(help="A table with a column of texts and one of labels.")]
 Texts = Annotated[Path, Argument(help="One text per line, or a table with a column of texts.")]
 Task = Annotated[Path, Argument(help="The folder that fit wrote.")]
-TaskOut = Annotated[Path, Option(help="The folder to save the task in.")]
+
+
+@dataclass(frozen=True, kw_only=True)
+class TableFlags:
+    column: Column = None
+    input_format: Format = None
+    encoding: Encoding = None
+    sheet: Sheet = None
+    no_header: NoHeader = False
+
+    @property
+    def reading(self) -> rows.Reading:
+        return rows.Reading(self.input_format, self.encoding, not self.no_header, self.sheet)
+
+
+def grouped(command: Callable[..., None]) -> Callable[..., None]:
+    """Lets a command take a dataclass of flags. Typer is shown each field as a flag of its own."""
+    own = inspect.signature(command).parameters
+    groups: dict[str, Any] = {n: p.annotation for n, p in own.items() if is_dataclass(p.annotation)}
+    fields = {name: inspect.signature(group).parameters for name, group in groups.items()}
+
+    @functools.wraps(command)
+    def expanded(**given: Any) -> None:
+        values = {name: {field: given.pop(field) for field in fields[name]} for name in groups}
+        command(**given, **{name: group(**values[name]) for name, group in groups.items()})
+
+    shown = [p for name in own for p in (fields[name].values() if name in groups else [own[name]])]
+    expanded.__signature__ = inspect.Signature([p.replace(kind=p.KEYWORD_ONLY) for p in shown])  # type: ignore[attr-defined]
+    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in shown}
+    return expanded
 
 
 @contextmanager

@@ -4,14 +4,14 @@ import logging
 import os
 from pathlib import Path
 from tempfile import TemporaryDirectory
-from unittest.mock import patch
 
 import numpy as np
 
 from koelmo.model.arrays import Floats
+from koelmo.service.environment import environment_with
 
 # On import, matplotlib makes hidden folders under HOME for its settings and its list of fonts.
-with TemporaryDirectory() as folder, patch.dict(os.environ, {"MPLCONFIGDIR": folder, **os.environ}):
+with TemporaryDirectory() as folder, environment_with({"MPLCONFIGDIR": folder, **os.environ}):
     from matplotlib import font_manager, ft2font
     from matplotlib.figure import Figure
 

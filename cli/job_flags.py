@@ -1,17 +1,13 @@
 """The batch job's flags and closing line, shared by `embed` and every `predict` command."""
 
-import functools
-import inspect
-from collections.abc import Callable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Any, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 
 import typer
 from typer import Argument, Option
 
 from koelmo.cli import flags
-from koelmo.formats.rows import Reading
 from koelmo.service.batch import request
 
 if TYPE_CHECKING:
@@ -31,17 +27,12 @@ OnError = Annotated[
 ]
 
 
-@dataclass(frozen=True)
-class JobFlags:
-    column: flags.Column = None
+@dataclass(frozen=True, kw_only=True)
+class JobFlags(flags.TableFlags):
     keep: Annotated[
         list[str] | None,
         Option(help="Columns to copy into the output. Write a,b or repeat the flag."),
     ] = None
-    input_format: flags.Format = None
-    encoding: flags.Encoding = None
-    sheet: flags.Sheet = None
-    no_header: flags.NoHeader = False
     on_error: OnError = "stop"
     resume: Annotated[bool, Option("--resume", help="Continue a job that was cut off.")] = False
     overwrite: flags.Overwrite = False
@@ -68,7 +59,7 @@ class JobFlags:
             output=output,
             column=self.column,
             keep=tuple(dict.fromkeys(keep)),
-            reading=Reading(self.input_format, self.encoding, not self.no_header, self.sheet),
+            reading=self.reading,
             on_error=self.on_error,
             device=self.device,
             threads=self.threads,
@@ -76,23 +67,6 @@ class JobFlags:
             resume=self.resume,
             overwrite=self.overwrite,
         )
-
-
-def with_job_flags(command: Callable[..., None]) -> Callable[..., None]:
-    """Shows Typer each field of `JobFlags` as a flag, and passes them to the command as `job`."""
-    own = dict(inspect.signature(command).parameters)
-    shared = inspect.signature(JobFlags).parameters
-    del own["job"]
-
-    @functools.wraps(command)
-    def expanded(**given: Any) -> None:
-        job = JobFlags(**{name: given.pop(name) for name in shared})
-        command(**given, job=job)
-
-    parameters = [p.replace(kind=p.KEYWORD_ONLY) for p in (*own.values(), *shared.values())]
-    expanded.__signature__ = inspect.Signature(parameters)  # type: ignore[attr-defined]
-    expanded.__annotations__ = {parameter.name: parameter.annotation for parameter in parameters}
-    return expanded
 
 
 def run_and_report(job: request.Request, work: "Work") -> None:

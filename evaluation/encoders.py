@@ -6,7 +6,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 import safetensors.numpy
 
-from koelmo.model import Embedder, Embedding
+from koelmo.model import Embedder, Embedding, Token
 from koelmo.model.arrays import Floats, unit_length
 from koelmo.model.folder import WEIGHTS, ModelFolder
 from koelmo.model.options import Options
@@ -49,43 +49,27 @@ def koelmo_encoder(
     return Encoder("koelmo", list(views or names), embed)
 
 
-def static_encoder(name: str, embedder: Embedder, lookup: Callable[[list[str]], Floats]) -> Encoder:
-    """`lookup` gives a row for each of the model's tokens, with no context."""
+def baseline_encoder(
+    name: str, embedder: Embedder, vectors_of: Callable[[list[Token]], Floats]
+) -> Encoder:
+    """It reads the model's own tokens. `vectors_of` gives a row for each."""
 
-    def embed(texts: Sequence[str]) -> list[Embedding]:
-        return [
-            Embedding(
-                words := [t.text for t in tokens],
-                [(t.start, t.end) for t in tokens],
-                lookup(words)[None],
-            )
-            for tokens in embedder.tokenize(texts)
-        ]
+    def embedding(tokens: list[Token]) -> Embedding:
+        offsets = [(token.start, token.end) for token in tokens]
+        return Embedding([token.text for token in tokens], offsets, vectors_of(tokens)[None])
 
-    return Encoder(name, [""], embed)
-
-
-def word_table(folder: ModelFolder) -> tuple[Floats, Floats]:
-    """The model's skip-gram vectors, and each piece's weight in a bag."""
-    weights = safetensors.numpy.load(folder.read(WEIGHTS))
-    return unit_length(weights["encoder.table"].astype(np.float32)), weights[
-        "joint.salience"
-    ].astype(np.float32)
+    return Encoder(name, [""], lambda texts: list(map(embedding, embedder.tokenize(texts))))
 
 
 def bag_of_context(folder: ModelFolder, embedder: Embedder) -> Encoder:
-    """The other tokens' word vectors, weighted by rarity and nearness, with no LSTM."""
-    table, sif_weight = word_table(folder)
+    """The other tokens' skip-gram vectors, weighted by rarity and nearness, with no LSTM."""
+    weights = safetensors.numpy.load(folder.read(WEIGHTS))
+    table = unit_length(weights["encoder.table"].astype(np.float32))
+    sif_weight = weights["joint.salience"].astype(np.float32)
 
-    def embed(texts: Sequence[str]) -> list[Embedding]:
-        embeddings = []
-        for tokens in embedder.tokenize(texts):
-            ids, places = [token.id for token in tokens], np.arange(len(tokens))
-            nearness = _BAG_DECAY ** np.abs(places[:, None] - places) - np.eye(len(tokens))
-            bags = ((nearness * sif_weight[ids]) @ table[ids]).astype(np.float32)
-            embeddings.append(
-                Embedding([t.text for t in tokens], [(t.start, t.end) for t in tokens], bags[None])
-            )
-        return embeddings
+    def bags(tokens: list[Token]) -> Floats:
+        ids, places = [token.id for token in tokens], np.arange(len(tokens))
+        nearness = _BAG_DECAY ** np.abs(places[:, None] - places) - np.eye(len(tokens))
+        return np.asarray((nearness * sif_weight[ids]) @ table[ids], np.float32)
 
-    return Encoder("bag of context", [""], embed)
+    return baseline_encoder("bag of context", embedder, bags)

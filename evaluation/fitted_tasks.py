@@ -4,10 +4,9 @@ import random
 from collections.abc import Iterator
 from dataclasses import dataclass, replace
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import numpy as np
-from numpy.typing import NDArray
 
 from koelmo.downstream.classify.classifier import TextClassifier
 from koelmo.downstream.tagging.examples import read_examples
@@ -15,7 +14,7 @@ from koelmo.downstream.tagging.features import CharacterFeatures
 from koelmo.downstream.tagging.spans import Example
 from koelmo.downstream.tagging.tagger import Tagger
 from koelmo.evaluation.probes import Classification
-from koelmo.evaluation.scores import Score
+from koelmo.evaluation.scores import Score, ratio
 from koelmo.model.errors import TaskError
 
 CLASSIFIER, TAGGER = "TextClassifier()", "Tagger()"
@@ -24,9 +23,8 @@ _TEST_SHARE = 0.2
 
 
 def classifier_score(classes: Classification, classifier: TextClassifier) -> Score:
-    predicted = classifier.fit(classes.train_texts, classes.train_labels).predict(
-        classes.test_texts
-    )
+    classifier.fit(classes.train_texts, classes.train_labels)
+    predicted = classifier.predict(classes.test_texts)
     return Score.of(classes.name, "koelmo", CLASSIFIER, np.array(predicted) == classes.test_labels)
 
 
@@ -58,12 +56,7 @@ class Entities:
         tagger.fit([e.text for e in self.train], [e.spans for e in self.train])
         found = tagger.predict([example.text for example in self.test])
         by_sentence = [
-            (len({*spans} & {*example.spans}), len(spans) + len(example.spans))
+            (200 * len({*spans} & {*example.spans}), len(spans) + len(example.spans))
             for spans, example in zip(found, self.test, strict=True)
         ]
-        return Score.of(self.name, system, view, np.array(by_sentence), _f1)
-
-
-def _f1(by_sentence: NDArray[Any]) -> float:
-    right, found_and_wanted = by_sentence.sum(0)
-    return float(200 * right / max(found_and_wanted, 1))
+        return Score.of(self.name, system, view, np.array(by_sentence), ratio)

@@ -16,7 +16,7 @@ from sklearn.preprocessing import StandardScaler
 
 from koelmo.downstream.features.ngrams import tfidf_classifier
 from koelmo.evaluation.encoders import Encoder
-from koelmo.evaluation.scores import Score
+from koelmo.evaluation.scores import Score, ratio
 from koelmo.formats.labelled_texts import read_labelled
 from koelmo.formats.tagged import Sentence, conllu_sentences
 from koelmo.model.arrays import Floats
@@ -71,20 +71,11 @@ class PartsOfSpeech:
         yield self._score("TF-IDF", "", tfidf_classifier(), *words)
 
     def _score(self, system: str, view: str, model: Any, train: Any, test: Any) -> Score:
-        right = model.fit(train, _joined(self.train, "tags")).predict(test) == _joined(
-            self.test, "tags"
-        )
-        lengths = [len(sentence.tags) for sentence in self.test]
-        by_sentence = np.array(
-            [(r.sum(), len(r)) for r in np.split(right, np.cumsum(lengths)[:-1])]
-        )
-        return Score.of(
-            "parts of speech",
-            system,
-            view,
-            by_sentence,
-            lambda s: 100 * s[:, 0].sum() / s[:, 1].sum(),
-        )
+        model.fit(train, _joined(self.train, "tags"))
+        right = model.predict(test) == _joined(self.test, "tags")
+        ends = np.cumsum([len(sentence.tags) for sentence in self.test])
+        by_sentence = [(100 * some.sum(), len(some)) for some in np.split(right, ends[:-1])]
+        return Score.of("parts of speech", system, view, np.array(by_sentence), ratio)
 
     @staticmethod
     def _word_vectors(encoder: Encoder, sentences: list[Sentence]) -> NDArray[np.float16]:

@@ -37,3 +37,8 @@ class Score:
         ]
         low, high = np.nanpercentile(again, [2.5, 97.5])
         return cls(measure, system, view, float(statistic(items)), float(low), float(high))
+
+
+def ratio(rows: NDArray[Any]) -> float:
+    """A statistic for items that are each a numerator and a denominator."""
+    return float(rows[:, 0].sum() / max(rows[:, 1].sum(), 1))

@@ -7,9 +7,9 @@ from pathlib import Path
 
 from koelmo.evaluation.dictionary_senses import LabelledUse, read_labelled_uses
 from koelmo.evaluation.fitted_tasks import CLASSIFIER, TAGGER, Entities
+from koelmo.evaluation.frozen_vectors import Test
 from koelmo.evaluation.homonyms import Homonyms
 from koelmo.evaluation.probes import Classification, PartsOfSpeech
-from koelmo.evaluation.run import Test
 from koelmo.evaluation.similarity import Similarity
 
 Contents = Test | Entities | list[LabelledUse]

@@ -17,9 +17,9 @@ from koelmo.evaluation.fitted_tasks import (
     StaticTagger,
     classifier_score,
 )
+from koelmo.evaluation.frozen_vectors import Baselines, Test, vector_scores
 from koelmo.evaluation.homonyms import Homonyms
 from koelmo.evaluation.probes import Classification
-from koelmo.evaluation.run import Baselines, Test, vector_scores
 from koelmo.evaluation.scores import Score
 from koelmo.evaluation.standard_sets import SETS, Contents, paths_of
 from koelmo.model.errors import TaskError

@@ -8,9 +8,9 @@ from typing import Any
 
 import numpy as np
 
-from koelmo.evaluation.encoders import Encoder, static_encoder
+from koelmo.evaluation.encoders import Encoder, baseline_encoder
 from koelmo.formats.text import find_files, read_lines
-from koelmo.model import Embedder
+from koelmo.model import Embedder, Token
 from koelmo.model.arrays import Floats
 from koelmo.model.errors import TaskError
 
@@ -71,8 +71,9 @@ def _composed(word: str) -> str:
 
 
 def _encoder(name: str, vectors: Any, dim: int, embedder: Embedder) -> Encoder:
-    def lookup(words: list[str]) -> Floats:
-        rows = [vectors[w] if w in vectors else np.zeros(dim) for w in map(_composed, words)]
+    def lookup(tokens: list[Token]) -> Floats:
+        words = [_composed(token.text) for token in tokens]
+        rows = [vectors[w] if w in vectors else np.zeros(dim) for w in words]
         return np.array(rows, np.float32).reshape(len(words), dim)
 
-    return static_encoder(name, embedder, lookup)
+    return baseline_encoder(name, embedder, lookup)

@@ -2,6 +2,7 @@
 
 import logging
 from collections.abc import Sequence
+from functools import partial
 from typing import Annotated
 
 import typer
@@ -14,9 +15,7 @@ from koelmo.downstream.classify.classifier_reports import cross_validated_report
 from koelmo.downstream.classify.targets import Labels
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import in_known_spelling
-from koelmo.downstream.saved import TASKS
-from koelmo.formats.labelled_texts import LabelledRow, read_labelled_rows
-from koelmo.formats.rows import Reading
+from koelmo.formats.labelled_texts import LabelledRow
 from koelmo.model.errors import TaskError
 
 logger = logging.getLogger(__name__)
@@ -27,84 +26,54 @@ _USUAL_SEPARATORS = "|,;"
 
 
 @classify.command("fit")
+@flags.grouped
 def fit_classifier(
     table: flags.LabelledTable,
-    out: flags.TaskOut,
-    column: flags.Column = None,
-    label: flags.Label = None,
+    reading: reporting.LabelledFlags,
+    fit: reporting.CrossValidatedFitFlags,
     label_separator: Annotated[
         str | None,
         Option(help="A text may have several labels, joined by this separator, such as '|'."),
     ] = None,
     ngrams: Annotated[bool, Option(help="Use character n-grams as well as the vectors.")] = True,
     fine_tune: Annotated[bool, Option("--fine-tune", help="Train the network too.")] = False,
-    folds: reporting.Folds = reporting.DEFAULT_FOLDS,
-    page: reporting.ReportPage = None,
-    input_format: flags.Format = None,
-    encoding: flags.Encoding = None,
-    sheet: flags.Sheet = None,
-    no_header: flags.NoHeader = False,
-    model: flags.Model = None,
-    device: flags.Device = "auto",
-    overwrite: flags.Overwrite = False,
 ) -> None:
     """Fit a classifier, save it, and show its cross-validated scores and errors."""
-    TASKS.check_writable(out, overwrite=overwrite)
-    reporting.check_page(page, overwrite=overwrite, folds=folds)
-    reading = Reading(input_format, encoding, not no_header, sheet)
-    rows = read_labelled_rows(table, column, label, reading, separator=label_separator)
+    rows = reading.rows_of(table, label_separator)
     if label_separator is None:
         _warn_if_joined({row.labels[0] for row in rows})
-    classifier = TextClassifier(model, ngrams=ngrams, fine_tune=fine_tune, device=device)
+    classifier = TextClassifier(fit.model, ngrams=ngrams, fine_tune=fine_tune, device=fit.device)
     learner = classifier.learner(*_columns(rows, multi_label=label_separator is not None))
     classifier.fit_with(learner).label_separator = label_separator
-    classifier.save(out, overwrite=overwrite)
+    classifier.save(out := fit.out, overwrite=fit.overwrite)
     print(
         f"Saved a classifier of {len(classifier.labels)} labels from {len(rows):,} texts to {out}"
     )
-    if not folds:
-        return
-    try:
-        report = cross_validated_report(classifier, learner, folds, with_curve=page is not None)
-    except TaskError as error:
-        reporting.print_no_scores(error, page)
-        return
-    print()
-    reporting.show(report, page, f"The classifier {out.resolve().name}, fitted on {table.name}")
-    reporting.print_summary(report)
+    title = f"The classifier {out.resolve().name}, fitted on {table.name}"
+    fit.cross_validate(partial(cross_validated_report, classifier, learner), title)
 
 
 @classify.command("score")
+@flags.grouped
 def score_classifier(
     task: flags.Task,
     table: flags.LabelledTable,
-    column: flags.Column = None,
-    label: flags.Label = None,
+    reading: reporting.LabelledFlags,
+    score: reporting.ScoreFlags,
     label_separator: Annotated[
         str | None,
         Option(help="The separator between a text's labels, if not the one that fit was given."),
     ] = None,
-    page: reporting.ReportPage = None,
-    input_format: flags.Format = None,
-    encoding: flags.Encoding = None,
-    sheet: flags.Sheet = None,
-    no_header: flags.NoHeader = False,
-    device: flags.Device = "auto",
-    precision: flags.Precision = "float32",
-    overwrite: flags.Overwrite = False,
 ) -> None:
     """Show a saved classifier's scores and errors on labelled texts."""
-    reporting.check_page(page, overwrite=overwrite)
-    classifier = TextClassifier.load(task, device=device, precision=precision)
+    classifier = TextClassifier.load(task, device=score.device, precision=score.precision)
     multi_label = classifier.thresholds_ is not None
     separator = classifier.label_separator if label_separator is None else label_separator
     if multi_label and separator is None:
         raise TaskError(f"{task} gives several labels per text. Pass --label-separator.")
     if separator is not None and not multi_label:
         raise TaskError(f"{task} gives one label per text. Leave out --label-separator.")
-    reading = Reading(input_format, encoding, not no_header, sheet)
-    rows = read_labelled_rows(table, column, label, reading, separator=separator)
-    rows = in_known_spelling(rows, classifier.known_labels())
+    rows = in_known_spelling(reading.rows_of(table, separator), classifier.known_labels())
 
     def curve() -> LearningCurve | None:
         learner = classifier.learner(*_columns(rows, multi_label=multi_label))
@@ -112,8 +81,7 @@ def score_classifier(
         return cross_validated_report(classifier, learner, folds, with_curve=True).curve
 
     report = scored_report(classifier, rows)
-    report = reporting.with_curve(report, curve) if page else report
-    reporting.show(report, page, f"The classifier {task.resolve().name}, scored on {table.name}")
+    score.show(report, f"The classifier {task.resolve().name}, scored on {table.name}", curve)
     reporting.print_summary(report)
 
 

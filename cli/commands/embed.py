@@ -7,13 +7,13 @@ import typer
 from typer import Argument, Option
 
 from koelmo.cli import flags
-from koelmo.cli.job_flags import Input, JobFlags, run_and_report, with_job_flags
+from koelmo.cli.job_flags import Input, JobFlags, run_and_report
 from koelmo.model.config import Pooling
 from koelmo.model.folder import ModelFolder
 from koelmo.model.options import Options, Unit
 
 
-@with_job_flags
+@flags.grouped
 def embed(
     source: Input,
     output: Annotated[

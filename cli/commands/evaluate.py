@@ -12,7 +12,7 @@ from koelmo.cli import flags
 from koelmo.cli.printing import print_table, title
 from koelmo.cli.score_flags import HomonymTable, LabelledTables, Only, Pair, Skip, set_names
 from koelmo.downstream import TaskError
-from koelmo.evaluation.perplexity import BITS_PER_CHARACTER
+from koelmo.evaluation.perplexity import BITS_PER_CHARACTER, perplexity_scores
 from koelmo.evaluation.scores import Score
 from koelmo.formats.atomic import write_atomically
 from koelmo.model import Embedder
@@ -87,10 +87,13 @@ def evaluate(
         uses = dictionary_senses.read_labelled_uses(senses)
         scores += dictionary_senses.sense_scores(uses, tagger)
     if folder or of_vectors:
-        from koelmo.evaluation import run
+        from koelmo.evaluation.frozen_vectors import Baselines, Test, vector_scores
+        from koelmo.evaluation.homonyms import Homonyms
+        from koelmo.evaluation.probes import Classification, PartsOfSpeech
+        from koelmo.evaluation.similarity import Similarity
         from koelmo.evaluation.suite import Suite
 
-        given = run.Baselines(corpus or [], corpus_lines, vectors or [], encoder or [])
+        given = Baselines(corpus or [], corpus_lines, vectors or [], encoder or [])
         baselines = None if no_baselines else given
         if folder:
             suite = Suite.read(folder, set_names(only), set_names(skip))
@@ -104,10 +107,13 @@ def evaluate(
             )
             headlines = list(suite.headlines(scores))
         else:
-            files = run.Files(
-                homonyms, perplexity, pos, classify, similarity, column, label, labels
-            )
-            scores += run.evaluate(scored, Embedder(scored, device, threads), files, baselines)
+            tests: list[Test] = [Homonyms.read(homonyms)] if homonyms else []
+            tests += [PartsOfSpeech.read(*pos)] if pos else []
+            tests += [Classification.read(*classify, column, label, labels)] if classify else []
+            tests += [Similarity.read(similarity)] if similarity else []
+            embedder = Embedder(scored, device, threads)
+            scores += perplexity_scores(scored, embedder, perplexity) if perplexity else []
+            scores += vector_scores(tests, scored, embedder, baselines)
 
     print(scored.manifest.id)
     _print_each_measure(scores)

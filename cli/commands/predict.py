@@ -9,7 +9,7 @@ from typer import Argument, Option
 
 from koelmo import downstream
 from koelmo.cli import flags
-from koelmo.cli.job_flags import Input, JobFlags, run_and_report, with_job_flags
+from koelmo.cli.job_flags import Input, JobFlags, run_and_report
 from koelmo.downstream.saved import Kind
 from koelmo.downstream.task import Task, load_task
 from koelmo.service.batch.request import STANDARD_STREAM, Request
@@ -32,7 +32,7 @@ Only = Annotated[
 
 def add_predict_command(commands: typer.Typer, kind: Kind) -> None:
     @commands.command()
-    @with_job_flags
+    @flags.grouped
     def predict(
         task: flags.Task,
         source: Input,
@@ -49,7 +49,7 @@ def add_predict_command(commands: typer.Typer, kind: Kind) -> None:
 
 def add_tag_command(commands: typer.Typer) -> None:
     @commands.command()
-    @with_job_flags
+    @flags.grouped
     def tag(
         source: Input,
         output: Output = None,

@@ -1,76 +1,37 @@
-"""A report as one self-contained HTML page, with no script and nothing to fetch.
+"""A report as one self-contained HTML page, with no script and nothing to fetch."""
 
-The page is built as a tree of elements, so users' text is always escaped when it is written.
-"""
+import math
+from typing import Any
 
-from importlib.resources import files
-from xml.etree.ElementTree import Element, tostring
+from jinja2 import Environment, PackageLoader, StrictUndefined
 
 from koelmo.downstream.reports import tables
-from koelmo.downstream.reports.chart import chart
-from koelmo.downstream.reports.elements import element
+from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import Report
-
-_ROWS, _CHARACTERS = 50, 400
-_POLICY = "default-src 'none'; style-src 'unsafe-inline'"
 
 
 def html_page(report: Report, title: str) -> str:
-    head = element(
-        "head",
-        element("meta", charset="utf-8"),
-        element("meta", http_equiv="Content-Security-Policy", content=_POLICY),
-        element("meta", name="viewport", content="width=device-width, initial-scale=1"),
-        element("title", title),
-        element("style", (files(__package__) / "page.css").read_text("utf-8")),
+    templates = Environment(
+        loader=PackageLoader(__name__),
+        autoescape=True,  # users' text is never markup
+        undefined=StrictUndefined,
+        trim_blocks=True,
     )
-    body = element(
-        "body",
-        element("h1", title),
-        element("p", report.method),
-        _section(tables.summary_table(report)),
-        _curve_section(report),
-        _section(tables.label_table(report)),
-        _section(tables.confusion_table(report, _ROWS)),
-        _section(
-            tables.error_table(report, _ROWS, _CHARACTERS),
-            "Check these lines first: a confident error is often a wrong label in the file.",
-        ),
-    )
-    if report.conflicts:
-        body.append(_section(tables.conflict_table(report, _ROWS, _CHARACTERS)))
-    page = tostring(element("html", head, body, lang="en"), encoding="unicode", method="html")
-    return f"<!doctype html>\n{page}\n"
+    templates.tests["a"] = isinstance
+    axes = _axes(report.curve) if report.curve else {}
+    page = templates.get_template("page.html")
+    return page.render(title=title, report=report, tables=tables, **axes)
 
 
-def _curve_section(report: Report) -> Element:
-    section = element("section", element("h2", "Learning curve"))
-    if report.curve is None:
-        section.append(element("p", f"No curve was drawn: {report.no_curve_reason}"))
-    else:
-        note = "Each point is a new fit on part of this file, scored on examples held out from it."
-        section.append(element("p", report.curve.advice()))
-        section.append(element("figure", chart(report.curve), element("figcaption", note)))
-    return section
-
-
-def _section(table: tables.Table, note: str = "") -> Element:
-    section = element("section", element("h2", table.title))
-    if not table.rows:
-        section.append(element("p", "None."))
-        return section
-    if note:
-        section.append(element("p", note))
-    header = element("tr", *(element("th", name, scope="col") for name in table.header))
-    rows = (element("tr", *map(_cell, row)) for row in table.rows)
-    section.append(element("table", element("thead", header), element("tbody", *rows)))
-    return section
-
-
-def _cell(cell: tables.Cell) -> Element:
-    if isinstance(cell, tables.Share):
-        return element("td", str(cell), class_="share", style=f"--share: {cell}")
-    if isinstance(cell, tables.Excerpt):
-        marked = [element("mark", cell.marked)] if cell.marked else []
-        return element("td", cell.before, *marked, cell.after, class_="text", lang="ko")
-    return element("td", cell)
+def _axes(curve: LearningCurve) -> dict[str, Any]:
+    """The chart's ticks, and where each size and score lies along its axis, from 0 to 1."""
+    first, last = min(curve.points), max(curve.points)
+    percents = [100 * score for scores in curve.points.values() for score in scores.values()]
+    step = 5 if max(percents) - min(percents) < 25 else 10
+    low = min(step * math.floor(min(percents) / step), 100 - step)
+    high = max(step * math.ceil(max(percents) / step), low + step)
+    return {
+        "ticks": range(low, high + 1, step),
+        "across": lambda size: math.log(size / first, last / first) if last > first else 0.5,
+        "up": lambda percent: (percent - low) / (high - low),
+    }

@@ -3,6 +3,7 @@
 import os
 from contextlib import suppress
 from pathlib import Path
+from typing import Any
 
 from filelock import FileLock, Timeout
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, generate_latest
@@ -11,6 +12,8 @@ from prometheus_client.multiprocess import MultiProcessCollector, mark_process_d
 SHARED_FOLDER_VARIABLE = "PROMETHEUS_MULTIPROC_DIR"
 
 _SECONDS = (0.001, 0.0025, 0.005, 0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 5, 10, 30)
+_TEXTS = [2**power for power in range(10)]
+_TOKENS = [2**power for power in range(3, 17)]
 
 
 class Metrics:
@@ -20,39 +23,18 @@ class Metrics:
             # The system releases this lock however the worker ends, which tells the others.
             self._alive = FileLock(Path(self._shared_folder, f"{os.getpid()}.lock"))
             self._alive.acquire()
-        self._registry = registry = CollectorRegistry()
-        self._requests = Counter(
-            "koelmo_requests", "Requests answered.", ["route", "status"], registry=registry
-        )
+        self._registry = CollectorRegistry()
+        ours: dict[str, Any] = {"namespace": "koelmo", "registry": self._registry}
+        self._requests = Counter("requests", "Requests answered.", ["route", "status"], **ours)
         self._seconds = Histogram(
-            "koelmo_request_seconds",
-            "Time to answer.",
-            ["route"],
-            buckets=_SECONDS,
-            registry=registry,
+            "request_seconds", "Time to answer.", ["route"], buckets=_SECONDS, **ours
         )
-        self._tokens = Counter("koelmo_tokens", "Tokens embedded.", registry=registry)
-        self._batch_texts, self._batch_tokens = (
-            Histogram(
-                f"koelmo_batch_{unit}",
-                f"A batch's size in {unit}.",
-                buckets=[2**power for power in powers],
-                registry=registry,
-            )
-            for unit, powers in (("texts", range(10)), ("tokens", range(3, 17)))
-        )
-        self.queued_requests, self.queued_tokens = (
-            Gauge(
-                f"koelmo_queue_{unit}",
-                description,
-                multiprocess_mode="livesum",
-                registry=registry,
-            )
-            for unit, description in (
-                ("requests", "Requests accepted and not yet answered."),
-                ("tokens", "Tokens accepted and not yet processed."),
-            )
-        )
+        self._tokens = Counter("tokens", "Tokens embedded.", **ours)
+        self._batch_texts = Histogram("batch_texts", "Texts per batch.", buckets=_TEXTS, **ours)
+        self._batch_tokens = Histogram("batch_tokens", "Tokens per batch.", buckets=_TOKENS, **ours)
+        summed = ours | {"multiprocess_mode": "livesum"}  # over the workers that are alive
+        self.queued_requests = Gauge("queue_requests", "Requests not yet answered.", **summed)
+        self.queued_tokens = Gauge("queue_tokens", "Tokens not yet processed.", **summed)
 
     def request(self, route: str, status: int, seconds: float) -> None:
         self._requests.labels(route, status).inc()

@@ -11,13 +11,13 @@ from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
-from unittest.mock import patch
 
 from koelmo.model.errors import DeviceError
 from koelmo.model.runtime.device import Device
 from koelmo.model.runtime.threads import usable_cpus
 from koelmo.service.batch.request import Cluster, JobError, Request
 from koelmo.service.batch.work import Work
+from koelmo.service.environment import environment_with
 
 logger = logging.getLogger(__name__)
 
@@ -128,7 +128,7 @@ def connected(cluster: Cluster) -> Iterator[Any]:
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }
-        with patch.dict(os.environ, {} if cluster.address else private):
+        with environment_with({} if cluster.address else private):
             import ray.data
 
             local = {"num_cpus": usable_cpus(), "include_dashboard": False}

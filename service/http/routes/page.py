@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Annotated, Any
 
 from fastapi import APIRouter, Request, Response
-from pydantic import BaseModel, ConfigDict, Field
+from pydantic import BaseModel, Field
 
 from koelmo.model import ModelError
 from koelmo.model.errors import TaskError
@@ -38,23 +38,17 @@ _SUBSTITUTES = 6
 _Text = Annotated[str, Field(max_length=_MAX_CHARACTERS)]
 
 
-class FindRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
+class FindRequest(BaseModel, extra="forbid", strict=True):
     word: str = Field(max_length=_MAX_WORD_CHARACTERS, pattern=r"\S")
     texts: list[_Text] = Field(min_length=1, max_length=_MAX_SENTENCES, fail_fast=True)
 
 
-class SubstitutesRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
+class SubstitutesRequest(BaseModel, extra="forbid", strict=True):
     text: _Text
     token: int = Field(ge=0)
 
 
-class GatesRequest(BaseModel):
-    model_config = ConfigDict(extra="forbid", strict=True)
-
+class GatesRequest(BaseModel, extra="forbid", strict=True):
     text: _Text
     layer: int = Field(ge=1)
 

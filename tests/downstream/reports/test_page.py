@@ -22,4 +22,5 @@ def test_users_text_stays_text_and_nothing_is_fetched():
     tags = " ".join(re.findall(r"<[^>]*>", page))
     assert not re.search(r"script|img src|src=|href=", tags)
     assert "<svg" in tags
-    assert html.escape(MARKUP, quote=False) in page
+    assert MARKUP not in page
+    assert MARKUP in html.unescape(page)

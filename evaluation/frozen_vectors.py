@@ -8,14 +8,11 @@ from pathlib import Path
 
 from koelmo.evaluation import encoders, word_models
 from koelmo.evaluation.homonyms import Homonyms
-from koelmo.evaluation.perplexity import perplexity_scores
 from koelmo.evaluation.probes import Classification, PartsOfSpeech
 from koelmo.evaluation.scores import Score
 from koelmo.evaluation.similarity import Similarity
-from koelmo.formats.text import read_lines
 from koelmo.model import Embedder
 from koelmo.model.config import NetworkConfig
-from koelmo.model.errors import TaskError
 from koelmo.model.folder import ModelFolder
 
 logger = logging.getLogger(__name__)
@@ -24,34 +21,11 @@ Test = Homonyms | PartsOfSpeech | Classification | Similarity
 
 
 @dataclass(frozen=True)
-class Files:
-    homonyms: Path | None = None
-    perplexity: Path | None = None
-    pos: tuple[Path, Path] | None = None
-    classify: tuple[Path, Path] | None = None
-    similarity: Path | None = None
-    column: str | None = None
-    label: str | None = None
-    max_labels: int | None = None
-
-
-@dataclass(frozen=True)
 class Baselines:
     corpus: Sequence[Path] = ()
     corpus_lines: int = 50_000
     vectors: Sequence[Path] = ()
     encoders: Sequence[str] = ()
-
-
-def evaluate(
-    folder: ModelFolder, embedder: Embedder, files: Files, baselines: Baselines | None
-) -> list[Score]:
-    tests, scores = list(_tests(files)), list[Score]()
-    if files.perplexity:
-        if not (texts := list(filter(str.strip, read_lines(files.perplexity)))):
-            raise TaskError(f"{files.perplexity}: holds no text")
-        scores += perplexity_scores(folder, embedder, texts)
-    return scores + vector_scores(tests, folder, embedder, baselines)
 
 
 def vector_scores(
@@ -73,17 +47,6 @@ def vector_scores(
     if baselines:
         scores += (s for test in tests if not isinstance(test, Homonyms) for s in test.baselines())
     return scores
-
-
-def _tests(files: Files) -> Iterator[Test]:
-    if files.homonyms:
-        yield Homonyms.read(files.homonyms)
-    if files.pos:
-        yield PartsOfSpeech.read(*files.pos)
-    if files.classify:
-        yield Classification.read(*files.classify, files.column, files.label, files.max_labels)
-    if files.similarity:
-        yield Similarity.read(files.similarity)
 
 
 def _encoders(
