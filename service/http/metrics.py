@@ -32,7 +32,7 @@ class Metrics:
         self._tokens = Counter("tokens", "Tokens embedded.", **ours)
         self._batch_texts = Histogram("batch_texts", "Texts per batch.", buckets=_TEXTS, **ours)
         self._batch_tokens = Histogram("batch_tokens", "Tokens per batch.", buckets=_TOKENS, **ours)
-        summed = ours | {"multiprocess_mode": "livesum"}  # over the workers that are alive
+        summed: dict[str, Any] = {**ours, "multiprocess_mode": "livesum"}  # over living workers
         self.queued_requests = Gauge("queue_requests", "Requests not yet answered.", **summed)
         self.queued_tokens = Gauge("queue_tokens", "Tokens not yet processed.", **summed)
 
