@@ -15,6 +15,7 @@ import tempfile
 import time
 import tomllib
 from contextlib import chdir, contextmanager
+from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from urllib.error import HTTPError
@@ -28,8 +29,7 @@ from numpy.testing import assert_allclose
 from python_calamine import CalamineWorkbook
 
 import koelmo
-from koelmo import downstream
-from koelmo.model import Embedder
+from koelmo import Embedder, SenseTagger, Tagger, TextClassifier, downstream
 
 SOURCE = Path(__file__).resolve().parents[1]
 KOELMO = Path(sys.executable).with_name("koelmo")
@@ -57,9 +57,18 @@ def check_the_install_holds_exactly_our_packages():
     settings = tomllib.loads((SOURCE / "pyproject.toml").read_text("utf-8"))
     packages = settings["tool"]["hatch"]["build"]["targets"]["wheel"]["only-include"]
     expected = {name / path for name in packages for path in files_in(SOURCE / name)}
+    expected |= {Path("__init__.py"), Path("py.typed")}
     [installed] = map(Path, koelmo.__path__)
     assert installed.is_relative_to(sys.prefix)
     assert files_in(installed) == expected, files_in(installed) ^ expected
+
+
+def check_the_front_door_is_instant_and_knows_its_version():
+    code = "import sys, koelmo; assert 'numpy' not in sys.modules; from koelmo import *"
+    subprocess.run([sys.executable, "-I", "-c", code], check=True)
+    assert koelmo.__version__ == version("koelmo")
+    printed = subprocess.check_output([KOELMO, "--version"], text=True)
+    assert printed.strip() == f"koelmo {koelmo.__version__}"
 
 
 def check_a_missing_extra_is_named():
@@ -88,17 +97,17 @@ numpy.save("expected.npy", Embedder.load(device="cpu").embed({TEXTS!a}, layer="a
 
 def check_released_models_and_tasks_give_their_answers():
     senses = downstream.SenseLabeller.load("senses").predict(TEXTS)
-    spans = downstream.Tagger.load("tagger").predict(TEXTS)
+    spans = Tagger.load("tagger").predict(TEXTS)
     now = {
         "model": Embedder.load("model").embed_pooled(TEXTS, layer="all"),
         "elmo": Embedder.load("elmo").embed_pooled(TEXTS, layer="all"),
-        "classifier": downstream.TextClassifier.load("classifier").predict_proba(TEXTS),
+        "classifier": TextClassifier.load("classifier").predict_proba(TEXTS),
         "senses": [sense.margin for some in senses for sense in some],
         "tagger": [[span.start, span.end] for some in spans for span in some],
     }
     for name, then in stored_json("answers.json").items():
         assert_allclose(now[name], then, atol=1e-4, err_msg=name)
-    labels = downstream.TextClassifier.load("fine-tuned").predict(TEXTS)
+    labels = TextClassifier.load("fine-tuned").predict(TEXTS)
     assert list(labels) == stored_json("ids-and-labels.json")["fine-tuned labels"][: len(TEXTS)]
     assert joblib.load("results.joblib")["span"] == spans[0][0]
 
@@ -130,14 +139,14 @@ def check_predictions_pass_through_each_table_format():
     with Path(source).open(encoding="utf-8-sig") as file:
         rows = list(csv.DictReader(file))
     assert [row["review"] for row in rows] == [TEXTS[0], "'=1+1", TEXTS[2]]
-    labels = downstream.TextClassifier.load("classifier").predict(texts)
+    labels = TextClassifier.load("classifier").predict(texts)
     assert [row["label"] for row in rows] == list(labels)
     assert "=1+1" in CalamineWorkbook.from_path("labels.xlsx").get_sheet_by_index(0).to_python()[2]
 
 
 def check_morphemes_and_dictionary_senses():
     assert downstream.embed_morphemes(TEXTS)[0].forms[2] == "은행"
-    [words] = downstream.SenseTagger.load().tag(TEXTS[:1])
+    [words] = SenseTagger.load().tag(TEXTS[:1])
     assert [word.origin for word in words if word.lemma == "은행"] == ["銀行"]
 
 

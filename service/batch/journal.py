@@ -19,7 +19,7 @@ _LOCK = "lock"
 
 _USE_A_COPY = (
     ". Two models' vectors cannot be mixed, so pass --model with a copy of the one that began it "
-    "(docs/batch.md says how to get an earlier bundled model)"
+    "(a bundled model is the folder model/bundled of its release)"
 )
 
 
