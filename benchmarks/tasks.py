@@ -10,8 +10,8 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks.common import XLM_R, homonym_file, parser, print_markdown, seconds
 from koelmo.downstream import ElmoVectorizer, Tagger, TextClassifier
-from koelmo.downstream.classify.classifier_reports import tally
 from koelmo.downstream.classify.regressions import tfidf_probabilities
+from koelmo.downstream.classify.tallies import tally
 from koelmo.downstream.features.ngrams import tfidf_classifier
 from koelmo.downstream.labelling.occurrences import sense_vector
 from koelmo.evaluation.fitted_tasks import Entities

@@ -8,13 +8,15 @@ from koelmo.model.errors import TaskError
 from koelmo.model.extras import needs_extra
 
 if TYPE_CHECKING:
-    from koelmo.downstream.classify.classifier import TextClassifier
+    from koelmo.downstream.classify.classifier import Scores, TextClassifier
     from koelmo.downstream.features.module import ElmoModule
     from koelmo.downstream.features.vectorizer import ElmoVectorizer
-    from koelmo.downstream.integrations.morphemes import embed_morphemes
+    from koelmo.downstream.integrations.morphemes import MorphemeEmbedding, embed_morphemes
     from koelmo.downstream.integrations.spacy_factories import spacy_pipeline as spacy_pipeline
     from koelmo.downstream.labelling.grouping import group_senses
-    from koelmo.downstream.labelling.labeller import SenseLabeller
+    from koelmo.downstream.labelling.labeller import Sense, SenseLabeller
+    from koelmo.downstream.labelling.occurrences import Occurrence
+    from koelmo.downstream.tagging.spans import Span
     from koelmo.downstream.tagging.tagger import Tagger
     from koelmo.senses.sense_tagger import SenseTagger
 
@@ -22,8 +24,13 @@ if TYPE_CHECKING:
 __all__ = [
     "ElmoModule",
     "ElmoVectorizer",
+    "MorphemeEmbedding",
+    "Occurrence",
+    "Scores",
+    "Sense",
     "SenseLabeller",
     "SenseTagger",
+    "Span",
     "Tagger",
     "TaskError",
     "TextClassifier",
@@ -33,8 +40,13 @@ __all__ = [
 _MODULE_OF_NAME = {
     "ElmoModule": "downstream.features.module",
     "ElmoVectorizer": "downstream.features.vectorizer",
+    "MorphemeEmbedding": "downstream.integrations.morphemes",
+    "Occurrence": "downstream.labelling.occurrences",
+    "Scores": "downstream.classify.classifier",
+    "Sense": "downstream.labelling.labeller",
     "SenseLabeller": "downstream.labelling.labeller",
     "SenseTagger": "senses.sense_tagger",
+    "Span": "downstream.tagging.spans",
     "Tagger": "downstream.tagging.tagger",
     "TextClassifier": "downstream.classify.classifier",
     "embed_morphemes": "downstream.integrations.morphemes",

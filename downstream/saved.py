@@ -1,11 +1,12 @@
 """A saved task: `task.json`, its arrays, and its own copy of the model. No pickle.
 
 Format version 2 added classifiers with several labels per text, and the tagger's convolutions.
-Every other task is still written as version 1.
+Every other task is written as version 1.
 """
 
+from abc import ABC, abstractmethod
 from dataclasses import dataclass
-from typing import Annotated, Any, Literal, Self, TypeVar
+from typing import Annotated, Any, ClassVar, Literal, NamedTuple, Self, TypeVar, cast
 
 import numpy as np
 import safetensors.numpy
@@ -13,8 +14,12 @@ from numpy.typing import NDArray
 from pydantic import AfterValidator, BaseModel
 
 from koelmo.model.arrays import Floats
+from koelmo.model.config import Precision
 from koelmo.model.errors import ModelError, TaskError
-from koelmo.model.folder import ModelCopy, ModelFolder
+from koelmo.model.folder import ModelCopy, ModelFolder, restore
+from koelmo.model.model_user import ModelUser
+from koelmo.model.runtime.device import DeviceChoice
+from koelmo.model.sharing import own_copy
 from koelmo.model.store import MODEL, Files, Store, Stored, Versioned, checksum, in_subfolder
 from koelmo.model.store import Folder as Folder
 
@@ -47,27 +52,12 @@ class _About(Versioned):
     settings: dict[str, Any]
 
 
-def write_task(
-    folder: Folder,
-    kind: Kind,
-    model: ModelCopy,
-    settings: BaseModel,
-    arrays: dict[str, Floats],
-    *,
-    overwrite: bool,
-    version: int = 1,
-) -> None:
-    TASKS.check_writable(folder, overwrite=overwrite)
-    packed = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()})
-    about = _About(
-        format_version=version,
-        kind=kind,
-        model_id=model.manifest.id,
-        arrays_sha256=checksum(packed),
-        settings=settings.model_dump(exclude_defaults=True),
-    )
-    files = {ARRAYS: packed, TASK: about.model_dump_json().encode()}
-    TASKS.write(folder, in_subfolder(MODEL, model.files()) | files)
+class Contents(NamedTuple):
+    """What a fitted task stores beside its model."""
+
+    settings: BaseModel
+    arrays: dict[str, Floats]
+    version: int = 1
 
 
 @dataclass(frozen=True)
@@ -75,11 +65,12 @@ class SavedTask:
     """A folder that has been read. Its settings and arrays are checked as they are taken."""
 
     model: ModelCopy
+    version: int
     _stored: Stored
-    _arrays: dict[str, NDArray[Any]]
+    arrays: dict[str, NDArray[Any]]
 
     @classmethod
-    def read(cls, source: Folder | Files, kind: Kind) -> Self:
+    def read(cls, source: Folder | Files, kind: str) -> Self:
         stored = TASKS.open(source)
         path, about = stored.path, stored.parse(_About)
         if about.kind != kind:
@@ -94,20 +85,80 @@ class SavedTask:
             raise TaskModelError(f"the task in {path} cannot open its model: {error}") from error
         if model.manifest.id != about.model_id:
             raise stored.damaged("its model is not the one that it was saved with")
-        return cls(model, stored, arrays)
+        return cls(model, stored.version, stored, arrays)
 
     def settings(self, schema: type[_Settings]) -> _Settings:
         return self._stored.parse(schema, "settings")
 
     def has(self, name: str) -> bool:
-        return name in self._arrays
+        return name in self.arrays
 
     def array(self, name: str, shape: tuple[int, ...]) -> Floats:
         """`shape` is what the settings and the model call for."""
-        array = self._arrays.get(name)
+        array = self.arrays.get(name)
         if array is None or array.shape != shape or not np.isfinite(array).all():
             raise self._stored.damaged(f"its array {name!r} does not fit its {TASK} and its model")
         return array.astype(np.float32, copy=False)
+
+
+class FittedTask(ModelUser, ABC):
+    """Saves, loads and pickles a task that users fit, from its `_contents` and `_take`."""
+
+    kind: str
+    # The attributes that `_take` sets and that hold objects of ours. Unfitted, the first is None.
+    _FITTED: ClassVar[tuple[str, ...]]
+
+    @abstractmethod
+    def _contents(self) -> Contents: ...
+
+    @abstractmethod
+    def _take(self, saved: SavedTask) -> None:
+        """Sets what fitting had set."""
+
+    def save(self, folder: Folder, *, overwrite: bool = False) -> None:
+        files = self._files()
+        TASKS.check_writable(folder, overwrite=overwrite)
+        TASKS.write(folder, files)
+
+    @classmethod
+    def load(
+        cls, folder: Folder, *, device: DeviceChoice = "auto", precision: Precision = "float32"
+    ) -> Self:
+        loaded = object.__new__(cls)
+        loaded._read_files(folder)
+        loaded._device = device
+        loaded._choose_precision(precision)
+        return loaded
+
+    def _read_files(self, source: Folder | Files) -> None:
+        saved = SavedTask.read(source, self.kind)
+        self._model = own_copy(saved.model)
+        self._take(saved)
+
+    def _files(self) -> Files:
+        settings, arrays, version = self._contents()
+        packed = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()})
+        about = _About(
+            format_version=version,
+            kind=cast(Kind, self.kind),
+            model_id=self.model_id,
+            arrays_sha256=checksum(packed),
+            settings=settings.model_dump(exclude_defaults=True),
+        )
+        files = {ARRAYS: packed, TASK: about.model_dump_json().encode()}
+        return in_subfolder(MODEL, self._model.files()) | files
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        state = {k: v for k, v in self.__getstate__().items() if k not in self._FITTED}
+        if getattr(self, self._FITTED[0]) is None:
+            return object.__new__, (type(self),), state | {self._FITTED[0]: None}
+        del state["_model"]
+        return restore, (self._files(), type(self)), state
+
+    def __copy__(self) -> Self:
+        copied = object.__new__(type(self))
+        vars(copied).update(vars(self))
+        return copied
 
 
 def identify(folder: Folder) -> tuple[Kind, str]:

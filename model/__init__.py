@@ -9,5 +9,6 @@ os.environ.setdefault("ORT_DISABLE_TELEMETRY", "1")
 from koelmo.model.embedder import Embedder
 from koelmo.model.embedding import Embedding, Token
 from koelmo.model.errors import DeviceError, ModelError
+from koelmo.model.folder import restore
 
-__all__ = ["DeviceError", "Embedder", "Embedding", "ModelError", "Token"]
+__all__ = ["DeviceError", "Embedder", "Embedding", "ModelError", "Token", "restore"]

@@ -16,6 +16,7 @@ from koelmo.model.errors import DeviceError
 from koelmo.model.folder import ModelCopy, ModelFolder
 from koelmo.model.options import Layer, Merge, Options, Unit, check_choice
 from koelmo.model.pooling import pool, rows_in, unit_means
+from koelmo.model.public import public
 from koelmo.model.runtime.batching import Numbered, pool_in_batches, run_in_batches
 from koelmo.model.runtime.device import Device, DeviceChoice, start_on
 from koelmo.model.runtime.lengths import longest_first
@@ -30,6 +31,7 @@ T = TypeVar("T", bound=Sized)
 logger = logging.getLogger(__name__)
 
 
+@public("koelmo.model")
 class Embedder:
     """Turns texts into contextual vectors. Make one with `Embedder.load()`.
 

@@ -6,8 +6,10 @@ from operator import itemgetter
 from typing import NamedTuple
 
 from koelmo.model.arrays import Floats
+from koelmo.model.public import public
 
 
+@public("koelmo.model")
 class Token(NamedTuple):
     id: int  # 0 for a token outside the word table, which is encoded from its characters
     text: str
@@ -15,6 +17,7 @@ class Token(NamedTuple):
     end: int
 
 
+@public("koelmo.model")
 @dataclass(frozen=True, eq=False, slots=True)
 class Embedding:
     """`offsets` count code points. `vectors` is (tokens, dim), or (layers, tokens, dim)."""

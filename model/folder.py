@@ -3,13 +3,14 @@
 import json
 from collections.abc import Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
 from koelmo.model.config import VERSION_1_SETTINGS, Direction, ElmoConfig, NetworkConfig, Precision
 from koelmo.model.errors import ModelError
-from koelmo.model.store import Files, Folder, Store, Stored, checksum, checksums
+from koelmo.model.public import public
+from koelmo.model.store import Files, Folder, Store, Stored, checksum
 from koelmo.model.text.elmo_tokenizer import ElmoTokenizer
 from koelmo.model.text.tokenizer import Tokenizer
 
@@ -123,21 +124,41 @@ class ModelFolder:
 
 
 class ModelCopy(ModelFolder):
-    """The files that embedding needs, held in memory. It outlives its folder and can be pickled."""
+    """The files that embedding needs, held in memory. It outlives its folder, and never changes."""
 
     def __init__(self, source: ModelFolder, weights: bytes | None = None) -> None:
         """`weights` replaces the source's with fine-tuned ones of the same layout."""
         self.path = source.path
-        self._files = {name: source.read(name) for name in source.manifest.sha256 if name != HEADS}
+        sha256 = {name: value for name, value in source.manifest.sha256.items() if name != HEADS}
+        self._files = {name: source.read(name) for name in sha256}
         if weights:
             # The ONNX graphs find each tensor by its offset, and would read others as numbers.
             if len(weights) != len(self._files[WEIGHTS]):
                 raise ModelError(f"the new weights do not have the layout of {source.manifest.id}")
-            self._files[WEIGHTS] = weights
-        self.manifest = source.manifest.model_copy(update={"sha256": checksums(self._files)})
+            self._files[WEIGHTS], sha256[WEIGHTS] = weights, checksum(weights)
+        self.manifest = source.manifest.model_copy(update={"sha256": sha256})
 
     def read(self, name: str) -> bytes:
         return self._files[name]
 
     def files(self) -> dict[str, bytes]:
         return {**self._files, CONFIG: self.manifest.to_bytes()}
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        return restore, (self.files(),)
+
+    def __deepcopy__(self, memo: dict[int, Any]) -> Self:
+        return self
+
+
+@public("koelmo.model")
+def restore(files: Files, owner: Any = None) -> Any:
+    """Pickles call this with the files of a model's folder, or of a folder that `owner` saved.
+
+    They then name no internal module, and open through the same upgrades as that folder would.
+    """
+    if owner is None:
+        return ModelCopy(ModelFolder(files))
+    restored = object.__new__(owner)  # the pickle then sets its plain attributes
+    restored._read_files(files)
+    return restored

@@ -27,7 +27,7 @@ def list_entries(
     glossary: Annotated[Path | None, Option(help="A table of your own words and senses.")] = None,
 ) -> None:
     """Show a word's dictionary entries: id, hanja, definitions and link."""
-    from koelmo.senses.dictionary.look_up import entries_of
+    from koelmo.senses.words.look_up import entries_of
 
     with flags.as_bad_parameter():
         checked_texts([word], "the arguments")

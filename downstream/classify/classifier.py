@@ -10,21 +10,20 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import TypedDict
 
-from koelmo.downstream.classify.classifier_reports import cross_validated_tallies
 from koelmo.downstream.classify.estimator import TextEstimator, not_fitted_error
 from koelmo.downstream.classify.linear import Linear, Probabilities
-from koelmo.downstream.classify.ngram_table import NgramTable
-from koelmo.downstream.classify.settings import DEFAULT_FEATURES, ClassifierSettings, Features
+from koelmo.downstream.classify.settings import DEFAULT_FEATURES, ClassifierSettings
+from koelmo.downstream.classify.tallies import cross_validated_tallies
 from koelmo.downstream.classify.targets import Label, Labels, Targets
 from koelmo.downstream.classify.thresholds import decisions
+from koelmo.downstream.features.ngram_table import NgramTable
 from koelmo.downstream.features.text_vectors import checked_column
 from koelmo.downstream.reports.duplicates import warn_of_conflicts
-from koelmo.downstream.saved import Folder, SavedTask, write_task
+from koelmo.downstream.saved import Contents, FittedTask, SavedTask
 from koelmo.downstream.task import Result
 from koelmo.model.arrays import Floats
-from koelmo.model.config import Precision
 from koelmo.model.extras import needs_extra
-from koelmo.model.model_user import ModelUser
+from koelmo.model.public import public
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.sharing import ModelSource, in_chunks, own_copy
 
@@ -37,6 +36,7 @@ _CHARACTERS_PER_CHUNK = 100_000  # enough to fill the network's batches on many 
 _MULTI_LABEL_VERSION = 2
 
 
+@public("koelmo.downstream")
 @dataclass(frozen=True)
 class Scores:
     """With several labels per text, `accuracy` is the share of texts whose labels are all right."""
@@ -55,7 +55,8 @@ class MultiLabelResult(TypedDict):
     probabilities: dict[str, float] | None
 
 
-class TextClassifier(TextEstimator, ModelUser):
+@public("koelmo.downstream")
+class TextClassifier(TextEstimator, FittedTask):
     """A linear model over the vectors and, with `ngrams`, over character n-grams too.
 
     It is a scikit-learn estimator. Fitting needs that library, and predicting does not.
@@ -68,6 +69,8 @@ class TextClassifier(TextEstimator, ModelUser):
     # The command line records here how its file separated a text's labels.
     label_separator: str | None = None
     _fitted_on_matrix = False
+    _features = DEFAULT_FEATURES
+    _FITTED = ("_linear", "_features")
 
     def __init__(
         self,
@@ -79,7 +82,6 @@ class TextClassifier(TextEstimator, ModelUser):
     ) -> None:
         self._linear: Linear | None = None
         self.model, self.ngrams, self.fine_tune, self.device = model, ngrams, fine_tune, device
-        self._features = DEFAULT_FEATURES
         self.labels: list[Label] = []
 
     @property
@@ -152,7 +154,7 @@ class TextClassifier(TextEstimator, ModelUser):
         tallies = cross_validated_tallies(learner, learner.splits(folds))
         return {system: Scores(tally.accuracy, tally.macro_f1) for system, tally in tallies.items()}
 
-    def save(self, folder: Folder, *, overwrite: bool = False) -> None:
+    def _contents(self) -> Contents:
         linear = self._fitted()
         settings = ClassifierSettings(
             labels=self.labels,
@@ -166,38 +168,25 @@ class TextClassifier(TextEstimator, ModelUser):
             arrays["idf"] = linear.ngrams.idf
         if self.thresholds_ is not None:
             arrays["thresholds"], version = self.thresholds_, _MULTI_LABEL_VERSION
-        write_task(
-            folder,
-            "classifier",
-            self._model,
-            settings,
-            arrays,
-            overwrite=overwrite,
-            version=version,
-        )
+        return Contents(settings, arrays, version)
 
-    @classmethod
-    def load(
-        cls, folder: Folder, *, device: DeviceChoice = "auto", precision: Precision = "float32"
-    ) -> Self:
-        saved = SavedTask.read(folder, "classifier")
+    def _take(self, saved: SavedTask) -> None:
         settings = saved.settings(ClassifierSettings)
         ngrams, count = settings.ngrams or [], len(settings.labels)
-        loaded = cls(saved.model, ngrams=bool(ngrams), device=device)
-        loaded.labels, loaded._features = settings.labels, settings.features
-        loaded._fitted_on_matrix = settings.fitted_on_matrix
-        loaded.label_separator = settings.label_separator
+        self._source = self._start = self._model
+        self.ngrams, self.fine_tune = bool(ngrams), False
+        self.labels, self._features = settings.labels, settings.features
+        self._fitted_on_matrix = settings.fitted_on_matrix
+        self.label_separator = settings.label_separator
         if saved.has("thresholds"):
-            loaded.thresholds_ = saved.array("thresholds", (count,))
+            self.thresholds_ = saved.array("thresholds", (count,))
         size = settings.features.size(saved.model.manifest) + len(ngrams)
-        loaded._linear = Linear(
+        self._linear = Linear(
             saved.array("weights", (count, size)),
             saved.array("biases", (count,)),
             NgramTable(ngrams, saved.array("idf", (len(ngrams),))) if ngrams else None,
-            multi_label=loaded.thresholds_ is not None,
+            multi_label=self.thresholds_ is not None,
         )
-        loaded._choose_precision(precision)
-        return loaded
 
     @property
     def result_type(self) -> type:
@@ -270,9 +259,3 @@ class TextClassifier(TextEstimator, ModelUser):
 
     def __sklearn_is_fitted__(self) -> bool:
         return self._linear is not None
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_source" not in state:  # a dump of the first release
-            state["ngrams"], state["fine_tune"] = state.pop("_ngrams"), state.pop("_fine_tune")
-            state["_source"], state["_features"] = state["_start"], Features(**state["_features"])
-        vars(self).update(state)

@@ -3,38 +3,19 @@
 from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
-import numpy as np
-
-from koelmo.downstream.classify.linear import Probabilities
-from koelmo.downstream.classify.targets import Indicators, Label, names_in
-from koelmo.downstream.classify.thresholds import decisions, tuned_thresholds
-from koelmo.downstream.reports.folds import Split
+from koelmo.downstream.classify.classifier import TextClassifier
+from koelmo.downstream.classify.tallies import cross_validated_tallies, tally
+from koelmo.downstream.classify.thresholds import decisions
 from koelmo.downstream.reports.learning_curve import LearningCurve
-from koelmo.downstream.reports.report import Comparison, Report, Tally, class_measures
+from koelmo.downstream.reports.report import Report, Tally, class_measures
 from koelmo.formats.labelled_texts import LabelledRow
 
 if TYPE_CHECKING:
-    from koelmo.downstream.classify.classifier import TextClassifier
     from koelmo.downstream.classify.learner import Learner
 
 
-def cross_validated_tallies(learner: "Learner", splits: Sequence[Split]) -> dict[str, Tally]:
-    """koelmo's and TF-IDF's, from the same folds and the same way of choosing thresholds."""
-    targets, tallies = learner.targets, {}
-    rows = list(map(LabelledRow, learner.lines, learner.texts, targets.names()))
-    for system in ("koelmo", "tfidf"):
-        probabilities = learner.held_out(splits, baseline=system == "tfidf")
-        chosen = decisions(probabilities, None)
-        for train, test in splits if targets.multi_label else ():
-            # A fold's thresholds come from the other folds, so they are not tuned to its labels.
-            thresholds = tuned_thresholds(probabilities[train], targets.indicators[train])
-            chosen[test] = decisions(probabilities[test], thresholds)
-        tallies[system] = tally(rows, targets.labels, probabilities, chosen, targets.multi_label)
-    return tallies
-
-
 def cross_validated_report(
-    classifier: "TextClassifier", learner: "Learner", folds: int, *, with_curve: bool
+    classifier: TextClassifier, learner: "Learner", folds: int, *, with_curve: bool
 ) -> Report:
     splits = learner.splits(folds)
     tallies = cross_validated_tallies(learner, splits)
@@ -64,7 +45,7 @@ def cross_validated_report(
     )
 
 
-def scored_report(classifier: "TextClassifier", rows: Sequence[LabelledRow]) -> Report:
+def scored_report(classifier: TextClassifier, rows: Sequence[LabelledRow]) -> Report:
     multi_label = classifier.thresholds_ is not None
     probabilities = classifier.predict_proba([row.text for row in rows])
     chosen = decisions(probabilities, classifier.thresholds_)
@@ -78,24 +59,6 @@ def scored_report(classifier: "TextClassifier", rows: Sequence[LabelledRow]) -> 
     )
 
 
-def tally(
-    rows: Sequence[LabelledRow],
-    labels: list[Label],
-    probabilities: Probabilities,
-    chosen: Indicators,
-    multi_label: bool,
-) -> Tally:
-    """With several labels per text, an error's confidence is that of its surest wrong decision."""
-    names, comparisons = np.array(list(map(str, labels))), []
-    for row, scores, flags, predicted in zip(
-        rows, probabilities, chosen, names_in(chosen, labels), strict=True
-    ):
-        counted = flags != np.isin(names, row.labels) if multi_label else flags
-        confidence = np.where(flags, scores, 1 - scores).max(initial=0, where=counted)
-        comparisons.append(Comparison(row.line, row.text, row.labels, predicted, float(confidence)))
-    return Tally(comparisons)
-
-
 def _measures(counted: Tally, multi_label: bool) -> dict[str, float]:
     if not multi_label:
         return class_measures(counted)
@@ -106,7 +69,7 @@ def _measures(counted: Tally, multi_label: bool) -> dict[str, float]:
     }
 
 
-def _thresholds(classifier: "TextClassifier") -> dict[str, float]:
+def _thresholds(classifier: TextClassifier) -> dict[str, float]:
     if classifier.thresholds_ is None:
         return {}
     return dict(zip(classifier.known_labels(), classifier.thresholds_.tolist(), strict=True))

@@ -2,12 +2,11 @@
 
 from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 
-from koelmo.downstream.classify.ngram_table import NgramTable
+from koelmo.downstream.features.ngram_table import NgramTable
 from koelmo.model.arrays import Floats
 
 Probabilities = NDArray[np.float64]
@@ -31,12 +30,6 @@ class Linear:
         shifted: Probabilities = np.exp(logits - logits.max(1, keepdims=True))
         shifted /= shifted.sum(1, keepdims=True)
         return shifted
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        # The first release's dumps hold a scikit-learn vectorizer.
-        if not isinstance(state["ngrams"], NgramTable | None):
-            state["ngrams"] = NgramTable.of_vectorizer(state["ngrams"])
-        vars(self).update(state)
 
 
 def sigmoid(logits: NDArray[np.float64]) -> Probabilities:

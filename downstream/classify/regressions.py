@@ -10,8 +10,8 @@ from sklearn.neural_network import MLPClassifier
 from sklearn.preprocessing import StandardScaler
 
 from koelmo.downstream.classify.linear import Linear, Probabilities, sigmoid
-from koelmo.downstream.classify.ngram_table import NgramTable
 from koelmo.downstream.classify.targets import Indicators, Targets
+from koelmo.downstream.features.ngram_table import NgramTable
 from koelmo.downstream.features.ngrams import (
     TFIDF_C,
     fit_naive_bayes_ngrams,

@@ -4,8 +4,8 @@ from typing import Annotated, Literal
 
 from pydantic import BaseModel, Field, StringConstraints
 
-from koelmo.downstream.classify.ngram_table import LONGEST_NGRAM
 from koelmo.downstream.classify.targets import Label
+from koelmo.downstream.features.ngram_table import LONGEST_NGRAM
 from koelmo.downstream.features.text_vectors import text_vectors
 from koelmo.downstream.saved import DistinctList
 from koelmo.model import Embedder

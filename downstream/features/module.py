@@ -9,11 +9,13 @@ from torch import Tensor, nn
 from koelmo.model.folder import ModelCopy
 from koelmo.model.network.inputs import Inputs
 from koelmo.model.network.weights import load_network, weight_bytes
+from koelmo.model.public import public
 from koelmo.model.sharing import ModelSource, own_copy
 from koelmo.model.text.alignment import Alignment
 from koelmo.model.text.validation import checked_texts, checked_token_lists
 
 
+@public("koelmo.downstream")
 class ElmoModule(nn.Module):
     """vectors = dropout(scale * sum over layers of softmax(layer_weights) * layer).
 

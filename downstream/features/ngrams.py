@@ -11,7 +11,7 @@ from sklearn.kernel_approximation import Nystroem
 from sklearn.linear_model import LogisticRegression
 from sklearn.pipeline import make_pipeline
 
-from koelmo.downstream.classify.ngram_table import LONGEST_NGRAM, without_spaces
+from koelmo.downstream.features.ngram_table import LONGEST_NGRAM, without_spaces
 from koelmo.model.arrays import Floats
 
 TFIDF_C = 10
@@ -31,11 +31,6 @@ def tfidf(**more: Any) -> Any:
 
 def tfidf_classifier() -> Any:
     return make_pipeline(tfidf(), LogisticRegression(C=TFIDF_C, max_iter=1000))
-
-
-def _unspaced(text: str) -> str:
-    """The first release's joblib dumps name this function."""
-    return without_spaces(text)
 
 
 def naive_bayes_ngrams(**more: Any) -> Any:
@@ -66,20 +61,25 @@ def fit_naive_bayes_ngrams(texts: Sequence[str], indicators: NDArray[np.bool_]) 
     return counter
 
 
-class DenseNgrams:
-    """A text's TF-IDF cosines with some of the fitted texts, decorrelated. Unlike the n-grams
-    themselves, these are few and dense, so they can be standardised beside vectors."""
+def fit_dense_ngrams(texts: Sequence[str]) -> Any:
+    """A pipeline that gives a text's TF-IDF cosines with some of these texts, decorrelated.
 
-    def __init__(self, texts: Sequence[str]) -> None:
-        # Landmarks with the same n-grams would leave directions with nothing in them.
-        distinct = list(
-            {" ".join(sorted(_folded(text).split())): None for text in texts if text.strip()}
-        )
-        self.count = min(len(distinct), _MAX_LANDMARKS)
-        landmarks = Nystroem("linear", n_components=self.count, random_state=0)
-        self._pipeline = make_pipeline(tfidf(), landmarks).fit(distinct) if distinct else None
+    Unlike the n-grams themselves, those are few and dense, so they can be standardised beside
+    vectors. It reads folded texts, so that its pickle names nothing of ours. None with no text.
+    """
+    # Landmarks with the same n-grams would leave directions with nothing in them.
+    distinct = {" ".join(sorted(_folded(text).split())): None for text in texts if text.strip()}
+    count = min(len(distinct), _MAX_LANDMARKS)
+    counter = tfidf().set_params(preprocessor=None)
+    landmarks = Nystroem("linear", n_components=count, random_state=0)
+    return make_pipeline(counter, landmarks).fit(list(distinct)) if distinct else None
 
-    def of(self, texts: Sequence[str]) -> Floats:
-        if self._pipeline is None or not texts:
-            return np.zeros((len(texts), self.count), np.float32)
-        return np.asarray(self._pipeline.transform(texts), np.float32)
+
+def dense_ngram_count(pipeline: Any) -> int:
+    return 0 if pipeline is None else int(pipeline[-1].n_components)
+
+
+def dense_ngrams(pipeline: Any, texts: Sequence[str]) -> Floats:
+    if pipeline is None or not texts:
+        return np.zeros((len(texts), dense_ngram_count(pipeline)), np.float32)
+    return np.asarray(pipeline.transform(list(map(_folded, texts))), np.float32)

@@ -9,15 +9,17 @@ from numpy.typing import NDArray
 from sklearn.base import BaseEstimator, TransformerMixin
 from sklearn.utils.validation import check_is_fitted
 
-from koelmo.downstream.features.ngrams import DenseNgrams
+from koelmo.downstream.features.ngrams import dense_ngram_count, dense_ngrams, fit_dense_ngrams
 from koelmo.downstream.features.text_vectors import checked_column, emphasis, text_vectors
 from koelmo.model.arrays import Floats
 from koelmo.model.config import Pooling, Precision
 from koelmo.model.options import Layer, Merge, check_choice
+from koelmo.model.public import public
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.sharing import ModelSource, embedder_for, own_copy
 
 
+@public("koelmo.downstream")
 class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     """Turns texts into dense features. Use it in place of `TfidfVectorizer`.
 
@@ -26,8 +28,6 @@ class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     `ngrams` adds up to 1,000 features of spelling. With both off, the features are the unit-length
     pooled vectors. Fitting copies the model, so that a stored pipeline outlives it.
     """
-
-    precision: Precision = "float32"  # for a pipeline that was stored without one
 
     def __init__(
         self,
@@ -67,8 +67,8 @@ class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
             f"elmo_{p}_{stem}{k}" for p, stem, k in product(self._poolings(), stems, range(dim))
         ]
         self._emphasis = emphasis(vectors.reshape(len(texts), -1)) if self.emphasis else None
-        self._ngrams = DenseNgrams(texts if self.ngrams else [])
-        self._names = names + [f"ngrams_{k}" for k in range(self._ngrams.count)]
+        self._ngrams = fit_dense_ngrams(texts if self.ngrams else [])
+        self._names = names + [f"ngrams_{k}" for k in range(dense_ngram_count(self._ngrams))]
         self.model_id_ = self._model.manifest.id
         return self._features(vectors, texts)
 
@@ -96,7 +96,7 @@ class ElmoVectorizer(TransformerMixin, BaseEstimator):  # type: ignore[misc]
     def _features(self, vectors: Floats, texts: list[str]) -> Floats:
         flat = vectors.reshape(len(texts), np.prod(vectors.shape[1:]))
         meaning = flat if self._emphasis is None else flat @ self._emphasis
-        return np.hstack([meaning, self._ngrams.of(texts)])
+        return np.hstack([meaning, dense_ngrams(self._ngrams, texts)])
 
     def __sklearn_tags__(self) -> Any:
         tags = super().__sklearn_tags__()

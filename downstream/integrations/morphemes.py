@@ -13,11 +13,13 @@ from koelmo.model import Embedder
 from koelmo.model.arrays import Floats
 from koelmo.model.folder import ModelFolder
 from koelmo.model.options import Layer, Merge, Options
+from koelmo.model.public import public
 from koelmo.model.sharing import embedder_for
 from koelmo.model.text.morphemes import Morpheme, analyse, morphemes_of
 from koelmo.model.text.validation import checked_texts
 
 
+@public("koelmo.downstream")
 @dataclass(frozen=True, eq=False, slots=True)
 class MorphemeEmbedding:
     """One text's morphemes. `vectors` is (morphemes, dim), or (layers, morphemes, dim)."""

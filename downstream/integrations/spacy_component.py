@@ -8,7 +8,6 @@ two tokens identical when they are spelt alike, whatever they mean.
 from collections.abc import Iterable, Iterator
 from itertools import islice
 from pathlib import Path
-from tempfile import TemporaryDirectory
 from typing import Any, Self
 
 import numpy as np
@@ -16,9 +15,8 @@ import srsly
 from spacy.tokens import Doc, Span, Token
 
 from koelmo.downstream.integrations.span_vectors import span_vectors
-from koelmo.formats.atomic import write_atomically
 from koelmo.model.arrays import Floats
-from koelmo.model.folder import ModelCopy
+from koelmo.model.folder import MODELS, ModelCopy
 from koelmo.model.options import Merge, Options
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.sharing import ModelSource, embedder_for, own_copy
@@ -69,9 +67,7 @@ class ContextualVectors:
         return _with_hooks(doc) if has_tensor else self(doc)
 
     def to_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> None:
-        path.mkdir(parents=True, exist_ok=True)
-        for name, content in self._model().files().items():
-            write_atomically(path / name, content)
+        MODELS.write(path, self._model().files())
 
     def from_disk(self, path: Path, *, exclude: Iterable[str] = ()) -> Self:
         self._source = own_copy(path)
@@ -81,10 +77,8 @@ class ContextualVectors:
         return bytes(srsly.msgpack_dumps(self._model().files()))
 
     def from_bytes(self, content: bytes, *, exclude: Iterable[str] = ()) -> Self:
-        with TemporaryDirectory() as folder:
-            for name, file in srsly.msgpack_loads(content).items():
-                Path(folder, Path(name).name).write_bytes(file)
-            return self.from_disk(Path(folder))
+        self._source = own_copy(srsly.msgpack_loads(content))
+        return self
 
     def _model(self) -> ModelCopy:
         # Opened late: when spaCy loads a saved pipeline, the folder in its config may be gone.

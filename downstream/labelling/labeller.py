@@ -13,18 +13,18 @@ from koelmo.downstream.labelling.examples import SenseExamples, nearest_centre
 from koelmo.downstream.labelling.occurrences import occurrence_vectors
 from koelmo.downstream.reports.duplicates import warn_of_conflicts
 from koelmo.downstream.reports.report import Comparison, Report, Tally, class_measures
-from koelmo.downstream.saved import DistinctList, Folder, SavedTask, write_task
+from koelmo.downstream.saved import Contents, DistinctList, FittedTask, SavedTask
 from koelmo.downstream.task import Result
 from koelmo.formats.labelled_texts import LabelledRow
 from koelmo.model.arrays import Floats
-from koelmo.model.config import Precision
 from koelmo.model.errors import TaskError
-from koelmo.model.model_user import ModelUser
+from koelmo.model.public import public
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.sharing import ModelSource, own_copy
 from koelmo.model.text.validation import checked_texts
 
 
+@public("koelmo.downstream")
 @dataclass(frozen=True)
 class Sense:
     """`margin` is the best sense's cosine minus the next one's. Near 0, the label is a guess."""
@@ -51,10 +51,12 @@ class _Settings(BaseModel):
     labels: DistinctList[str] = Field(min_length=2)
 
 
-class SenseLabeller(ModelUser):
+@public("koelmo.downstream")
+class SenseLabeller(FittedTask):
     """A nearest-centroid classifier over the vectors of one word's occurrences."""
 
     kind = "senses"
+    _FITTED = ("_centres",)
 
     def __init__(
         self, word: str, model: ModelSource = None, *, device: DeviceChoice = "auto"
@@ -90,22 +92,16 @@ class SenseLabeller(ModelUser):
                 senses[window.row].append(Sense(start, end, self.labels[best], margin))
         return senses
 
-    def save(self, folder: Folder, *, overwrite: bool = False) -> None:
+    def _contents(self) -> Contents:
         arrays = {"centres": self._fitted()}
-        settings = _Settings(word=self.word, labels=self.labels)
-        write_task(folder, "senses", self._model, settings, arrays, overwrite=overwrite)
+        return Contents(_Settings(word=self.word, labels=self.labels), arrays)
 
-    @classmethod
-    def load(
-        cls, folder: Folder, *, device: DeviceChoice = "auto", precision: Precision = "float32"
-    ) -> Self:
-        saved = SavedTask.read(folder, "senses")
+    def _take(self, saved: SavedTask) -> None:
         settings = saved.settings(_Settings)
-        loaded = cls(settings.word, saved.model, device=device)
-        shape = (len(settings.labels), saved.model.manifest.network.width)
-        loaded.labels, loaded._centres = settings.labels, saved.array("centres", shape)
-        loaded._choose_precision(precision)
-        return loaded
+        self.word, self.labels = settings.word, settings.labels
+        self._centres = saved.array(
+            "centres", (len(self.labels), saved.model.manifest.network.width)
+        )
 
     @property
     def result_type(self) -> type:

@@ -8,12 +8,14 @@ import numpy as np
 
 from koelmo.model import Embedder, Embedding
 from koelmo.model.arrays import Floats, unit_length
+from koelmo.model.public import public
 from koelmo.model.sharing import in_chunks
 from koelmo.senses.words.finder import WordFinder
 
 logger = logging.getLogger(__name__)
 
 
+@public("koelmo.downstream")
 @dataclass(frozen=True)
 class Occurrence:
     row: int  # of its text, among those given

@@ -12,7 +12,6 @@ from koelmo.model.arrays import Floats
 
 TOKEN_WIDTH, CLUE_WIDTH, HIDDEN_WIDTH = 128, 32, 256
 DILATIONS = (1, 2, 4)  # of the convolutions over tokens, which together reach 7 to each side
-FIRST_CONVOLUTION = "convolutions.0.weight"  # a tagger of the first release has none
 
 # Abramowitz and Stegun's formula 7.1.26, whose error is below 1.5e-7. numpy has no erf.
 _ERF_SCALE = 0.3275911
@@ -21,7 +20,7 @@ _ERF_POLYNOMIAL = np.array(
 )
 
 
-def weight_shapes(features: int, tags: int, *, convolutions: bool) -> dict[str, tuple[int, ...]]:
+def weight_shapes(features: int, tags: int) -> dict[str, tuple[int, ...]]:
     shapes: dict[str, tuple[int, ...]] = {
         "read.weight": (TOKEN_WIDTH, features),
         "read.bias": (TOKEN_WIDTH,),
@@ -32,24 +31,27 @@ def weight_shapes(features: int, tags: int, *, convolutions: bool) -> dict[str, 
         "output.weight": (tags, HIDDEN_WIDTH),
         "output.bias": (tags,),
     }
-    for n in range(len(DILATIONS) if convolutions else 0):
-        shapes[f"convolutions.{n}.weight"] = (TOKEN_WIDTH, 3 * TOKEN_WIDTH)
-        shapes[f"convolutions.{n}.bias"] = (TOKEN_WIDTH,)
-    return shapes
+    return shapes | {name: array.shape for name, array in idle_convolutions().items()}
+
+
+def idle_convolutions() -> dict[str, Floats]:
+    """Zeros, which leave every token as it is. They upgrade a tagger of format version 1."""
+    shapes = {"weight": (TOKEN_WIDTH, 3 * TOKEN_WIDTH), "bias": (TOKEN_WIDTH,)}
+    return {
+        f"convolutions.{n}.{name}": np.zeros(shape, np.float32)
+        for n in range(len(DILATIONS))
+        for name, shape in shapes.items()
+    }
 
 
 @dataclass(frozen=True)
 class TagHead:
     weights: dict[str, Floats]
 
-    @property
-    def has_convolutions(self) -> bool:
-        return FIRST_CONVOLUTION in self.weights
-
     def log_probabilities(self, text: CharacterFeatures) -> Floats:
         """(steps, tags)."""
         tokens = _gelu(self._linear("read", text.vectors.astype(np.float32)))
-        for n, dilation in enumerate(DILATIONS if self.has_convolutions else ()):
+        for n, dilation in enumerate(DILATIONS):
             wide = np.zeros((len(tokens), 3, TOKEN_WIDTH), np.float32)
             wide[dilation:, 0], wide[:-dilation, 2] = tokens[:-dilation], tokens[dilation:]
             wide[:, 1] = tokens

@@ -3,20 +3,16 @@
 import logging
 from collections.abc import Sequence
 from dataclasses import dataclass
-from difflib import SequenceMatcher
-from typing import TYPE_CHECKING, Self
+from typing import Self
 
 import numpy as np
 
-from koelmo.downstream.reports.duplicates import Conflict, Duplicates
+from koelmo.downstream.reports.duplicates import Duplicates
 from koelmo.downstream.reports.folds import Split
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import Tally
 from koelmo.downstream.tagging.spans import Example
-from koelmo.formats.labelled_texts import LabelledRow
-
-if TYPE_CHECKING:
-    from koelmo.downstream.tagging.tagger import Tagger
+from koelmo.downstream.tagging.tagger import Tagger
 
 logger = logging.getLogger(__name__)
 
@@ -46,12 +42,12 @@ class Holdout:
             return None
         return cls(train, test, every_word, every_word, is_dev_file=False)
 
-    def tally(self, tagger: "Tagger") -> Tally:
+    def tally(self, tagger: Tagger) -> Tally:
         """`tagger` is fitted on all the examples, so a held-out tenth needs a fit without it."""
         scored = tagger if self.is_dev_file else tagger.refitted(self.train, self.every_word)
         return scored.tally(self.test, self.scores_words)
 
-    def curve(self, tagger: "Tagger", full: Tally) -> LearningCurve:
+    def curve(self, tagger: Tagger, full: Tally) -> LearningCurve:
         def measure(tally: Tally) -> dict[str, float]:
             return {"koelmo": tally.accuracy if self.scores_words else tally.micro.f1}
 
@@ -65,39 +61,6 @@ class Holdout:
         split = (np.arange(len(self.train)), np.arange(full.count))
         name = "accuracy" if self.scores_words else "F1"
         return LearningCurve.measured(name, [split], kinds, score, measure(full))
-
-
-def conflicts_in(examples: Sequence[Example]) -> list[Conflict]:
-    """Near-duplicate sentences that tag the same words differently."""
-    described = [
-        LabelledRow(e.line or 0, e.text, tuple(f"{s.text}/{s.label}" for s in e.spans))
-        for e in examples
-    ]
-    return Duplicates([example.text for example in examples]).conflicts(
-        described, lambda a, b: _disagree(examples[a], examples[b])
-    )
-
-
-def _disagree(one: Example, other: Example) -> bool:
-    """Only the parts that both sentences hold are compared, so another name is no conflict."""
-    if [span[2:] for span in one.spans] == [span[2:] for span in other.spans]:
-        return False
-    for block in SequenceMatcher(None, one.text, other.text).get_matching_blocks():
-        # A span at the edge of a shared part may go on into a part that differs.
-        first = int(block.a > 0 or block.b > 0)
-        ends_both = (block.a + block.size, block.b + block.size) == (len(one.text), len(other.text))
-        last = block.size - (not ends_both)
-        ours, theirs = (
-            {
-                (span.start - at, span.end - at, span.label)
-                for span in example.spans
-                if first <= span.start - at and span.end - at <= last
-            }
-            for example, at in ((one, block.a), (other, block.b))
-        )
-        if ours != theirs:
-            return True
-    return False
 
 
 def _can_fit(examples: Sequence[Example], every_word: bool) -> bool:

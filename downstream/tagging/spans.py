@@ -5,6 +5,7 @@ from dataclasses import dataclass, field
 from typing import Any, NamedTuple, Self
 
 from koelmo.model.errors import TaskError
+from koelmo.model.public import public
 
 
 class _SpanItems(NamedTuple):
@@ -14,6 +15,7 @@ class _SpanItems(NamedTuple):
     text: str
 
 
+@public("koelmo.downstream")
 class Span(_SpanItems):
     """A tuple of `start`, `end`, `label` and `text`. Offsets count code points of the given text.
 

@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from itertools import chain
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
@@ -12,26 +12,27 @@ from typing_extensions import TypedDict
 from koelmo.downstream.features.windows import windows_of
 from koelmo.downstream.reports.duplicates import warn_of_conflicts
 from koelmo.downstream.reports.report import Tally, warn_of_unseen
-from koelmo.downstream.saved import DistinctList, Folder, SavedTask, write_task
+from koelmo.downstream.saved import Contents, DistinctList, FittedTask, Folder, SavedTask
 from koelmo.downstream.tagging.comparing import compare_entities, compare_words, measures
+from koelmo.downstream.tagging.conflicts import conflicts_in
 from koelmo.downstream.tagging.examples import read_examples
 from koelmo.downstream.tagging.features import CharacterFeatures, character_features, feature_count
-from koelmo.downstream.tagging.head import FIRST_CONVOLUTION, TagHead, weight_shapes
-from koelmo.downstream.tagging.holdout import Holdout, conflicts_in
+from koelmo.downstream.tagging.head import TagHead, idle_convolutions, weight_shapes
 from koelmo.downstream.tagging.scheme import TagScheme
 from koelmo.downstream.tagging.spans import Example, Span, trimmed
 from koelmo.downstream.task import Result
 from koelmo.formats.rows import TokenUnit
 from koelmo.model.arrays import Floats
-from koelmo.model.config import Precision
 from koelmo.model.errors import TaskError
 from koelmo.model.extras import needs_extra
-from koelmo.model.model_user import ModelUser
+from koelmo.model.public import public
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.sharing import ModelSource, in_chunks, own_copy
 from koelmo.model.text.validation import checked_texts
 
 Spans = Iterable[Sequence[Sequence[int | str]]]
+
+_EPOCHS = 12
 
 
 class SpanResult(TypedDict):
@@ -52,16 +53,19 @@ class _Settings(BaseModel):
     column: str
 
 
-class Tagger(ModelUser):
+@public("koelmo.downstream")
+class Tagger(FittedTask):
     """Its examples are a tagged file, or texts with their (start, end, label) spans.
 
     Fitting needs torch, and predicting does not.
     """
 
     kind = "tagger"
+    _epochs = _EPOCHS
+    _FITTED = ("_head",)
 
     def __init__(
-        self, model: ModelSource = None, *, epochs: int = 12, device: DeviceChoice = "auto"
+        self, model: ModelSource = None, *, epochs: int = _EPOCHS, device: DeviceChoice = "auto"
     ) -> None:
         self._model, self._epochs, self._device = own_copy(model), epochs, device
         self._head: TagHead | None = None
@@ -88,25 +92,6 @@ class Tagger(ModelUser):
         examples, every_word = _examples(source, spans, encoding, column, token_column, tokens)
         warn_of_conflicts(conflicts_in(examples))
         return self.fit_examples(examples, every_word, column)
-
-    def fit_and_score(
-        self,
-        path: Folder,
-        dev: Folder | None = None,
-        *,
-        column: str = "upos",
-        encoding: str | None = None,
-        token_column: str | None = None,
-        tokens: TokenUnit | None = None,
-    ) -> dict[str, float]:
-        """Scores on `dev`. Without one, a separate fit holds out a tenth to score on."""
-        reading = (encoding, column, token_column, tokens)
-        examples, every_word = _examples(path, None, *reading)
-        unseen = None if dev is None else _examples(dev, None, *reading)
-        warn_of_conflicts(conflicts_in(examples))
-        holdout = Holdout.of(examples, every_word, unseen)
-        self.fit_examples(examples, every_word, column)
-        return measures(holdout.tally(self), holdout.scores_words) if holdout else {}
 
     def predict(self, texts: Iterable[str]) -> list[list[Span]]:
         texts, scheme = checked_texts(texts), self._scheme()
@@ -135,33 +120,19 @@ class Tagger(ModelUser):
         examples, every_word = _examples(source, spans, *reading)
         return measures(self.tally(examples, every_word), every_word)
 
-    def save(self, folder: Folder, *, overwrite: bool = False) -> None:
-        head = self._fitted()
+    def _contents(self) -> Contents:
+        weights = self._fitted().weights
         settings = _Settings(labels=self.labels, every_word=self._every_word, column=self._column)
-        version = 2 if head.has_convolutions else 1
-        write_task(
-            folder,
-            "tagger",
-            self._model,
-            settings,
-            head.weights,
-            overwrite=overwrite,
-            version=version,
-        )
+        return Contents(settings, weights, version=2)
 
-    @classmethod
-    def load(
-        cls, folder: Folder, *, device: DeviceChoice = "auto", precision: Precision = "float32"
-    ) -> Self:
-        saved = SavedTask.read(folder, "tagger")
-        loaded, settings = cls(saved.model, device=device), saved.settings(_Settings)
-        loaded.labels, loaded._column = settings.labels, settings.column
-        loaded._every_word = settings.every_word
-        features, tags = feature_count(saved.model.manifest), loaded._scheme().count
-        shapes = weight_shapes(features, tags, convolutions=saved.has(FIRST_CONVOLUTION))
-        loaded._head = TagHead({name: saved.array(name, shape) for name, shape in shapes.items()})
-        loaded._choose_precision(precision)
-        return loaded
+    def _take(self, saved: SavedTask) -> None:
+        settings = saved.settings(_Settings)
+        self.labels, self._column = settings.labels, settings.column
+        self._every_word = settings.every_word
+        shapes = weight_shapes(feature_count(saved.model.manifest), self._scheme().count)
+        if saved.version == 1:
+            saved.arrays.update(idle_convolutions())
+        self._head = TagHead({name: saved.array(name, shape) for name, shape in shapes.items()})
 
     @property
     def result_type(self) -> type:
@@ -232,12 +203,6 @@ class Tagger(ModelUser):
     def _read(self, texts: list[str]) -> Iterator[tuple[CharacterFeatures, Floats]]:
         head = self._fitted()
         return ((steps, head.log_probabilities(steps)) for steps in self._steps(texts))
-
-    def __setstate__(self, state: dict[str, Any]) -> None:
-        if "_network" in state:  # the first release's dumps hold the torch module
-            network = state.pop("_network")
-            state["_head"] = None if network is None else network.head()
-        vars(self).update(state)
 
 
 def _examples(

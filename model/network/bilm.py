@@ -7,10 +7,10 @@ from torch import Tensor, nn
 from torch.nn import functional
 
 from koelmo.model.config import BlendedJointConfig, NetworkConfig
-from koelmo.model.network.blended_joint_layer import BlendedJointLayer
 from koelmo.model.network.inputs import Inputs
 from koelmo.model.network.joint_layer import JointInputs, JointLayer
 from koelmo.model.network.learnt_joint_layer import LearntJointLayer
+from koelmo.model.network.legacy.blended_joint_layer import BlendedJointLayer
 from koelmo.model.network.stack import Stack
 from koelmo.model.network.token_encoder import TokenEncoder
 

@@ -8,8 +8,7 @@ from collections.abc import Callable, Sequence
 from typing import Any, NamedTuple
 
 import regex
-
-from koelmo.model.runtime.threads import usable_cpus
+from joblib import cpu_count
 
 UserWords = frozenset[tuple[str, str]]  # each a form and its Kiwi tag
 
@@ -46,7 +45,7 @@ def kiwi(user_words: UserWords = frozenset()) -> Any:
         if key not in _loaded:
             from kiwipiepy import Kiwi
 
-            loaded = Kiwi(num_workers=usable_cpus())
+            loaded = Kiwi(num_workers=cpu_count())
             for form, tag in sorted(user_words):
                 loaded.add_user_word(form, tag)
             loaded.tokenize("시작")  # it builds its tables at the first call

@@ -30,8 +30,8 @@ from koelmo.service.batch.journal import (
     read_differently,
     work_folder,
 )
+from koelmo.service.batch.legacy.first_journal import stored_rows_match_input
 from koelmo.service.batch.progress import Progress
-from koelmo.service.batch.released import stored_rows_match_input
 from koelmo.service.batch.request import STANDARD_STREAM, JobError, OutputFormat, Request
 from koelmo.service.batch.source import InputSummary, Source
 from koelmo.service.batch.work import Work

@@ -22,7 +22,7 @@ from koelmo.service.batch.progress import Progress
 from tests import elmo_files, samples
 from tests.networks import torch_layers
 from tests.running import ROOT, koelmo
-from tests.stored.pickles import store_pickles
+from tests.stored.pickles import store_other_pickles, store_pickles
 from tests.stored.senses import store_senses
 
 TEXTS = ["민수는 은행에서 대출을 받았다", "", "나무 옆에서 은행을 주웠다"]
@@ -130,6 +130,7 @@ def store():
     store_objects()
     store_senses()
     store_pickles()
+    store_other_pickles()
 
 
 def store_objects():

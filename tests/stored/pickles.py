@@ -4,6 +4,7 @@ import json
 import pickle
 from pathlib import Path
 
+from koelmo import downstream
 from koelmo.downstream import SenseTagger, embed_morphemes
 from koelmo.model import Embedder
 from tests.stored.senses import TEXTS
@@ -11,6 +12,7 @@ from tests.stored.senses import TEXTS
 GLOSSARY = """word,definition,example
 은행,피를 모아 두는 곳,혈액 은행에 피가 모자란다|헌혈한 피는 은행에 보관한다
 """
+MODULE_TEXTS = ["민수는 은행에서 대출을 받았다"]
 
 
 def pickled(name):
@@ -43,3 +45,24 @@ def store_pickles():
     for name, stored in objects.items():
         Path(f"{name}.pickle").write_bytes(pickle.dumps(stored))
     Path("pickled-answers.json").write_text(json.dumps(pickled_answers()))
+
+
+def store_other_pickles():
+    """Torch modules, tasks that are not fitted, an error, and spaCy's objects."""
+    nlp = downstream.spacy_pipeline(model="model")
+    objects = {
+        "module": downstream.ElmoModule("model"),
+        "elmo-module": downstream.ElmoModule("elmo"),
+        "unfitted-classifier": downstream.TextClassifier("model"),
+        "unfitted-tagger": downstream.Tagger("model"),
+        "unfitted-labeller": downstream.SenseLabeller("은행", "model"),
+        "unfitted-vectorizer": downstream.ElmoVectorizer("model"),
+        "error": downstream.TaskError("x"),
+        "nlp": nlp,
+        "doc": nlp(MODULE_TEXTS[0]),
+    }
+    Path("others").mkdir()
+    for name, stored in objects.items():
+        Path(f"others/{name}.pickle").write_bytes(pickle.dumps(stored))
+        if name.endswith("module"):
+            Path(f"others/{name}.json").write_text(json.dumps(stored(MODULE_TEXTS)[0].tolist()))

@@ -1,6 +1,8 @@
 """What a released version stored must open whole in this one."""
 
 import json
+import pickle
+import re
 import subprocess
 import sys
 import tarfile
@@ -12,9 +14,11 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 from koelmo.downstream import TaskError
+from koelmo.downstream.moved import MOVED
 from koelmo.downstream.task import load_task
 from koelmo.model import Embedder
 from koelmo.model.folder import ModelFolder
+from tests import samples
 from tests.running import koelmo
 from tests.service.batch.helpers import content
 from tests.stored.make import (
@@ -27,7 +31,7 @@ from tests.stored.make import (
     results,
     token_vectors,
 )
-from tests.stored.pickles import pickled, pickled_answers
+from tests.stored.pickles import MODULE_TEXTS, pickled, pickled_answers
 from tests.stored.senses import PREDICTIONS, predict, sense_answers
 
 TASKS = ["classifier", "fine-tuned", "tagger", "senses"]
@@ -125,6 +129,54 @@ def test_pickled_words_and_morphemes_keep_their_fields():
     assert [{c.entry: c.probability for c in word.candidates} for word in words] == then
     assert {(word.lemma, word.end - word.start) for word in words} == {("은행", 2)}
     assert pickled("morphemes")[-1].forms[0] == "은행"
+
+
+def test_pickled_modules_give_the_vectors_that_they_gave():
+    answers = list(Path("others").glob("*module.json"))
+    assert answers
+    for path in answers:
+        vectors, _ = pickled(path.with_suffix(""))(MODULE_TEXTS)
+        assert_allclose(vectors.tolist(), json.loads(path.read_bytes()), atol=1e-4)
+
+
+def test_pickled_tasks_that_were_not_fitted_can_be():
+    others = {path.stem: pickled(path.with_suffix("")) for path in Path("others").glob("*.pickle")}
+    texts, labels = samples.labelled(20)
+    assert others["unfitted-classifier"].fit(texts, labels).predict(texts) == labels
+    assert len(others["unfitted-vectorizer"].fit_transform(texts)) == len(texts)
+    senses = {"money": texts[::2], "nut": texts[1::2]}
+    assert others["unfitted-labeller"].fit(senses).labels == list(senses)
+    assert isinstance(others["error"], TaskError)
+
+
+@since_version_2
+def test_each_old_path_can_be_the_first_that_a_process_imports():
+    script = """
+import sys
+for module in sys.argv[1:]:
+    __import__(module)  # as pickle does
+    for name in [name for name in sys.modules if name.startswith("koelmo")]:
+        del sys.modules[name]
+"""
+    paths = [f"koelmo.{path}" for path in MOVED if path.startswith("downstream")]
+    subprocess.run([sys.executable, "-c", script, *paths], check=True)
+
+
+def test_what_was_dumped_is_pickled_again_under_public_names_alone():
+    dumped = {path.stem: joblib.load(path) for path in Path().glob("*.joblib")}
+    dumped |= {path.stem: joblib.load(path) for path in Path("others").glob("unfitted-*")}
+    dumped["embedder"] = Embedder.load("model")
+    for name, then in dumped.items():
+        content = pickle.dumps(then, protocol=2)  # this one writes each module's name as a line
+        modules = set(re.findall(rb"c(koelmo[\w.]*)\n", content))
+        assert modules <= {b"koelmo.model", b"koelmo.downstream"}, name
+        now = pickle.loads(content)
+        assert type(now) is type(then)
+        if name in TASKS:
+            assert modules
+            assert (now.model_id, now.results(TEXTS)) == (then.model_id, then.results(TEXTS))
+        elif name.endswith("pipeline"):
+            assert (now.predict_proba(TEXTS) == then.predict_proba(TEXTS)).all()
 
 
 def test_released_tasks_predict_with_no_extra_installed():

@@ -1,4 +1,4 @@
-"""`koelmo.model.network.blended_joint_layer` as an ONNX graph."""
+"""`koelmo.model.network.legacy.blended_joint_layer` as an ONNX graph."""
 
 import math
 

@@ -1,4 +1,5 @@
 import pickle
+from copy import deepcopy
 
 import numpy as np
 import pandas as pd
@@ -30,6 +31,15 @@ def test_a_clone_has_the_parameters_and_is_not_fitted(tiny, tmp_path):
         copy.set_params(C=1)
     fitted.save(tmp_path)
     assert clone(TextClassifier.load(tmp_path)).fit(TEXTS, LABELS).predict(TEXTS) == LABELS
+
+
+def test_a_pickle_or_a_deep_copy_keeps_the_parameters_and_the_fit(tiny, imported):
+    fitted = TextClassifier(tiny, device="cpu").fit(TEXTS, LABELS)
+    fitted.set_params(model=imported, ngrams=False).note = "the user's own"
+    for copied in (pickle.loads(pickle.dumps(fitted)), deepcopy(fitted)):
+        assert (copied.get_params(), copied.note) == (fitted.get_params(), fitted.note)
+        assert (copied.predict_proba(TEXTS) == fitted.predict_proba(TEXTS)).all()
+        assert copied.model_id == fitted.model_id != copied.fit(TEXTS, LABELS).model_id
 
 
 def test_setting_the_model_takes_effect_at_the_next_fit(tiny, imported):

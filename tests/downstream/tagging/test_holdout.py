@@ -1,4 +1,5 @@
-from koelmo.downstream.tagging.holdout import Holdout, conflicts_in
+from koelmo.downstream.tagging.conflicts import conflicts_in
+from koelmo.downstream.tagging.holdout import Holdout
 from koelmo.downstream.tagging.spans import Example, trimmed
 from tests.samples import sentences
 

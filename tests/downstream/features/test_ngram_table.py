@@ -2,7 +2,7 @@ import numpy as np
 from hypothesis import given
 from hypothesis import strategies as st
 
-from koelmo.downstream.classify.ngram_table import NgramTable
+from koelmo.downstream.features.ngram_table import NgramTable
 from koelmo.downstream.features.ngrams import naive_bayes_ngrams
 
 TEXTS = st.lists(st.text("가나각\u1100\u1161aAİ \t\0🙂", max_size=12), min_size=1, max_size=5)

@@ -1,6 +1,6 @@
 """A fitted classifier's character n-grams as TF-IDF features, in numpy alone.
 
-It computes what `downstream.ngrams.naive_bayes_ngrams` does in scikit-learn, but looks up all the
+It computes what `ngrams.naive_bayes_ngrams` does in scikit-learn, but looks up all the
 n-grams of many texts at once.
 """
 

@@ -1,0 +1,1 @@
+"""Parts of earlier models that cannot be upgraded. They are frozen."""

@@ -1,0 +1,1 @@
+"""Resumes the jobs that earlier releases began."""
