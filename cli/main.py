@@ -4,7 +4,7 @@ import io
 import logging
 import os
 import sys
-from collections.abc import Iterable
+from collections.abc import Sequence
 from importlib import import_module
 from typing import Annotated, Any
 
@@ -37,8 +37,8 @@ class _Commands(LocalPathsGroup):
             return super().invoke(ctx)
 
 
-def create_app(names: Iterable[str] = _MODULE_OF_COMMAND) -> typer.Typer:
-    """The parser for these commands. Only their modules are imported."""
+def create_app(arguments: Sequence[str] = ()) -> typer.Typer:
+    """If the arguments begin with a command, the parser has that one alone, which is quicker."""
     app = typer.Typer(
         cls=_Commands,
         callback=_koelmo,
@@ -48,7 +48,7 @@ def create_app(names: Iterable[str] = _MODULE_OF_COMMAND) -> typer.Typer:
         rich_markup_mode=None,
         context_settings={"help_option_names": ["-h", "--help"]},
     )
-    for name in names:
+    for name in _MODULE_OF_COMMAND.keys() & arguments[:1] or _MODULE_OF_COMMAND:
         module = import_module(f"koelmo.cli.commands.{_MODULE_OF_COMMAND[name]}")
         command = getattr(module, name.replace("-", "_"))
         if isinstance(command, typer.Typer):
@@ -83,8 +83,7 @@ def main() -> None:
     logger.setLevel(logging.INFO)
     logger.addHandler(_AboveProgressBars())
     with reported():
-        named = _MODULE_OF_COMMAND.keys() & sys.argv[1:2]
-        create_app(named or _MODULE_OF_COMMAND)()
+        create_app(sys.argv[1:])()
 
 
 class _AboveProgressBars(logging.Handler):

@@ -28,8 +28,9 @@ def shared_data(name):
 
 def koelmo(*arguments):
     """Runs a command in this process. A failure raises SystemExit with its message."""
+    words = list(map(str, arguments))
     with reported():
-        create_app()(list(map(str, arguments)), standalone_mode=False)
+        create_app(words)(words, standalone_mode=False)
 
 
 def start(*arguments, **more):

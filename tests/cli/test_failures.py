@@ -10,7 +10,7 @@ from koelmo.cli.failures import CLOSED_PIPE_STATUS, reported
 from koelmo.downstream import TaskError
 from tests.running import KOELMO
 
-COMPARE = ["compare", "배", "배를 탔다", "배를 먹었다", "--device", "cpu"]
+GENERATE = ["generate", "배를", "--tokens", "1", "--device", "cpu"]
 
 
 def test_a_missing_extra_is_named_in_one_line(corpus, tmp_path):
@@ -48,7 +48,7 @@ def test_a_closed_pipe_ends_a_command_quietly(unbuffered):
     reader, writer = os.pipe()
     os.close(reader)
     env = os.environ | {"PYTHONUNBUFFERED": unbuffered}
-    done = subprocess.run([*KOELMO, *COMPARE], stdout=writer, stderr=subprocess.PIPE, env=env)
+    done = subprocess.run([*KOELMO, *GENERATE], stdout=writer, stderr=subprocess.PIPE, env=env)
     os.close(writer)
     assert (done.returncode, done.stderr) == (CLOSED_PIPE_STATUS, b"")
 
@@ -56,7 +56,7 @@ def test_a_closed_pipe_ends_a_command_quietly(unbuffered):
 @pytest.mark.skipif(not Path("/dev/full").exists(), reason="needs /dev/full")
 def test_output_to_a_full_disk_fails_in_one_line():
     with Path("/dev/full").open("w") as full:
-        done = subprocess.run([*KOELMO, *COMPARE], stdout=full, stderr=subprocess.PIPE, text=True)
+        done = subprocess.run([*KOELMO, *GENERATE], stdout=full, stderr=subprocess.PIPE, text=True)
     [line] = done.stderr.splitlines()
     assert done.returncode == 1
     assert "No space left" in line

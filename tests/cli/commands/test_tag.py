@@ -2,6 +2,7 @@ import json
 
 import pytest
 
+from koelmo import Tagger
 from tests.samples import MONEY, conllu, labelled, write_lines
 
 
@@ -9,6 +10,8 @@ def test_tag(tiny, printed, new, tmp_path):
     examples = write_lines(tmp_path / "a.conllu", conllu(30))
     report = printed("tag", "fit", examples, "--out", tmp_path / "task", "--model", tiny)
     assert report[-1].startswith("accuracy")
+    unseen = write_lines(tmp_path / "dev.conllu", conllu(30, 1))
+    assert Tagger.load(tmp_path / "task").score(unseen)["accuracy"] > 0.98
     spans = json.loads(printed("tag", "predict", tmp_path / "task", new)[1])["spans"]
     assert (spans[2]["text"], spans[2]["label"]) == ("은행에서", "ADV")
 

@@ -1,7 +1,7 @@
 import pytest
 
 from koelmo.downstream import Tagger
-from tests.samples import MONEY, conllu, labelled, write_lines
+from tests.samples import MONEY, labelled
 
 TEXTS, LABELS = labelled(40)
 
@@ -26,11 +26,6 @@ def test_a_tagger_finds_spans_with_offsets(tagger, caplog):
     assert (found, none) == ([(a, b, tag, text[a:b]) for a, b, tag in money_spans(text)], [])
     assert tagger.score([text], [[*money_spans(text), (2, 3, "WHO")]])["recall"] == 2 / 3
     assert "unseen in fitting count as errors: WHO" in caplog.text
-
-
-def test_a_tagger_learns_parts_of_speech(tiny, tmp_path):
-    train, dev = (write_lines(tmp_path / f"{n}.conllu", conllu(30, n)) for n in (0, 1))
-    assert Tagger(tiny).fit(train).score(dev)["accuracy"] > 0.98
 
 
 def test_min_confidence_leaves_out_the_less_confident_spans(tagger):
