@@ -14,7 +14,7 @@ from koelmo.model.config import Pooling, Precision
 from koelmo.model.embedding import Embedding, Token
 from koelmo.model.errors import DeviceError
 from koelmo.model.folder import ModelCopy, ModelFolder
-from koelmo.model.options import Layer, Merge, Options, Unit, check_choice
+from koelmo.model.options import BeforePrototypes, Layer, Merge, Options, Unit, check_choice
 from koelmo.model.pooling import pool, rows_in, unit_means
 from koelmo.model.public import public
 from koelmo.model.runtime.batching import Numbered, pool_in_batches, run_in_batches
@@ -143,7 +143,7 @@ class Embedder:
         A sense table reads the model this way. The prototypes come from the table's own examples
         and would give those away, so the table would be too sure of itself on new text.
         """
-        options = Options("all", before_prototypes=True)
+        options = BeforePrototypes("all")
         return self._embed(checked_texts(texts), partial(self._align, unit="token"), options)
 
     def embed_tokens(

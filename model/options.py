@@ -2,7 +2,7 @@
 
 from dataclasses import dataclass
 from numbers import Integral, Real
-from typing import Any, Literal, get_args
+from typing import Any, ClassVar, Literal, get_args
 
 import numpy as np
 
@@ -23,7 +23,7 @@ class Options:
     alpha: float = 0.5
     unit: Unit = "token"
     normalize: bool = False
-    before_prototypes: bool = False  # where the top layer is read, with `layer="all"`
+    before_prototypes: ClassVar[bool] = False  # the fields are the embedder's arguments alone
 
     def __post_init__(self) -> None:
         check_choice("merge", self.merge, Merge)
@@ -119,3 +119,9 @@ def check_choice(name: str, value: object, choices: Any) -> None:
     if value not in get_args(choices):
         listed = ", ".join(map(repr, get_args(choices)))
         raise ValueError(f"{name} must be one of {listed}, not {value!r}")
+
+
+class BeforePrototypes(Options):
+    """With `layer="all"`, reads the top layer before its prototypes."""
+
+    before_prototypes = True
