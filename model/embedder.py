@@ -15,12 +15,12 @@ from koelmo.model.embedding import Embedding, Token
 from koelmo.model.errors import DeviceError
 from koelmo.model.folder import ModelCopy, ModelFolder
 from koelmo.model.options import BeforePrototypes, Layer, Merge, Options, Unit, check_choice
-from koelmo.model.pooling import pool, rows_in, unit_means
 from koelmo.model.public import public
 from koelmo.model.runtime.batching import Numbered, pool_in_batches, run_in_batches
 from koelmo.model.runtime.device import Device, DeviceChoice, start_on
 from koelmo.model.runtime.lengths import longest_first
 from koelmo.model.runtime.onnx_network import OnnxNetwork
+from koelmo.model.runtime.pooling import pool, rows_in, unit_means
 from koelmo.model.runtime.threads import usable_cpus
 from koelmo.model.text.alignment import Alignment
 from koelmo.model.text.tokenizer import Tokens
@@ -271,7 +271,7 @@ def embed_poolings(
     def finish(index: int, tokens: Tokens, windows: Iterable[Halves]) -> None:
         if options.unit == "word":
             windows = unit_means(windows, tokens.tokens_per_word())
-        pooled[index] = pool(windows, poolings, options)
+        pooled[index] = pool(windows, poolings, options).reshape(pooled.shape[1:])
 
     layer_count = len(options.layer_weights(network.manifest))
     if all(options.can_pool_first(pooling, layer_count) for pooling in poolings):

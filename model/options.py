@@ -90,20 +90,6 @@ class Options:
         alpha = np.float32(self.alpha if self.merge == "weighted" else 0.5)
         return alpha * forward + (1 - alpha) * backward
 
-    def pooled(self, halves: Halves, pooling: Pooling) -> Floats:
-        """Pools one text's (..., tokens, width) halves into a (..., dim) vector."""
-        if pooling == "max":
-            largest: Floats = self.merged(halves).max(axis=-2)
-            return largest
-        if pooling == "mean":
-            return self.merged(
-                {direction: half.sum(-2) / half.shape[-2] for direction, half in halves.items()}
-            )
-        final = {"forward": -1, "backward": 0}
-        return self.merged(
-            {direction: half[..., final[direction], :] for direction, half in halves.items()}
-        )
-
     def can_pool_first(self, pooling: Pooling, layers: int) -> bool:
         """Whether pooling before the layers are mixed and merged gives the same result."""
         adds = (layers > 1 and self.layer != "all") or self.merge in ("sum", "mean", "weighted")

@@ -77,9 +77,9 @@ class ElmoModule(nn.Module):
         """(batch, units, pieces): each unit's share of each piece."""
         shares = torch.zeros(len(mixed), units, mixed.shape[1])
         for share, aligned in zip(shares, alignments, strict=True):
-            pieces = len(aligned.tokens.spellings)
-            averaged = aligned.averaged(torch.eye(pieces).numpy())
-            share[: len(averaged), :pieces] = torch.from_numpy(averaged)
+            counts = torch.from_numpy(aligned.token_counts())
+            unit = torch.repeat_interleave(counts)  # of each piece
+            share[unit, torch.arange(len(unit))] = 1 / counts[unit]
         return shares.to(mixed)
 
 

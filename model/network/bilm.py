@@ -30,6 +30,12 @@ class States:
     joint_inputs: JointInputs
 
 
+def joint_layer_of(config: NetworkConfig) -> JointLayer:
+    if isinstance(config.joint, BlendedJointConfig):
+        return BlendedJointLayer(config, config.joint)
+    return LearntJointLayer(config)
+
+
 class BiLM(nn.Module):
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
@@ -37,11 +43,7 @@ class BiLM(nn.Module):
         self.encoder = TokenEncoder(config)
         self.forward_stack = Stack(config)
         self.backward_stack = Stack(config)
-        self.joint: JointLayer = (
-            BlendedJointLayer(config, config.joint)
-            if isinstance(config.joint, BlendedJointConfig)
-            else LearntJointLayer(config)
-        )
+        self.joint = joint_layer_of(config)
 
     def forward(self, inputs: Inputs) -> Tensor:
         """Every layer, (layers, time, batch, 2 * width), with zeros for padding."""

@@ -8,10 +8,9 @@ depend on the length. Backward outputs that fit in `spare_bytes` are kept, and n
 Everything but the results stays on the device.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import chain, islice, product
+from itertools import chain, islice
 
 import numpy as np
 
@@ -19,6 +18,7 @@ from koelmo.model.arrays import Floats, Halves
 from koelmo.model.config import DIRECTIONS, Direction, Pooling
 from koelmo.model.runtime.device_array import Value, on_host
 from koelmo.model.runtime.onnx_network import OnnxNetwork
+from koelmo.model.runtime.pooling import Pooler
 from koelmo.model.runtime.threads import map_in_threads
 from koelmo.model.text.tokenizer import Tokens
 
@@ -64,26 +64,16 @@ class LongText:
 
     def pooled(self, poolings: Sequence[Pooling]) -> list[Halves]:
         """What `OnnxNetwork.run` returns with `poolings`. Each window is pooled on the device."""
-        parts: dict[tuple[int, Direction], list[Floats]] = defaultdict(list)
-        lengths = np.diff([*self._starts, len(self._tokens.spellings)])
-        for window, length in zip(self._on_device(0), lengths, strict=True):
-            real = np.ones((length, 1), np.bool_)
-            for layer, d in product(self._layers, self._directions):
-                with self._network.limits.slot:
-                    parts[layer, d].append(self._network.pool(window[layer][d], d, poolings, real))
-
-        def combined(by_window: Floats, direction: Direction) -> Floats:
-            wholes = {
-                "mean": np.average(by_window, axis=0, weights=lengths),  # in float64
-                "max": by_window.max(0),
-                "last": by_window[-1 if direction == "forward" else 0],
-            }
-            return np.array([wholes[name][at] for at, name in enumerate(poolings)], np.float32)
-
-        return [
-            {d: combined(np.array(parts[layer, d]), d) for d in self._directions}
-            for layer in self._layers
+        layers = [
+            {d: Pooler(self._network.operations, d, poolings) for d in self._directions}
+            for _ in self._layers
         ]
+        for window in self._on_device(0):
+            with self._network.limits.slot:
+                for layer, poolers in zip(self._layers, layers, strict=True):
+                    for direction, pooler in poolers.items():
+                        pooler.add(window[layer][direction])
+        return [{d: pooler.result() for d, pooler in poolers.items()} for poolers in layers]
 
     def _on_device(self, spare_bytes: int) -> Iterator[Layers]:
         runs = {

@@ -29,6 +29,7 @@ from koelmo.model.runtime.operations import (
     HostOperations,
     Operations,
 )
+from koelmo.model.runtime.pooling import Pooler
 from koelmo.model.runtime.session import Session, shrinking_arenas
 from koelmo.model.runtime.threads import map_in_threads
 from koelmo.model.runtime.tiles import Tiles
@@ -126,7 +127,9 @@ class OnnxNetwork:
             return stack
 
         def fetched(direction: Direction, y: Value) -> Floats:
-            return self.pool(y, direction, poolings, real) if poolings else on_host(y)
+            if poolings:
+                return Pooler(self.operations, direction, poolings).add(y, real).result()
+            return on_host(y)
 
         with self.limits.slot:
             encoded = self.encode([text.spellings for text in texts])
@@ -210,18 +213,6 @@ class OnnxNetwork:
             np.append(terms, 0)[cells],
         )
         return {direction: self._at(half, results) for direction, half in tiled.items()}
-
-    def pool(
-        self, y: Value, direction: Direction, poolings: Sequence[Pooling], real: NDArray[np.bool_]
-    ) -> Floats:
-        """(poolings, batch, width), over the steps at which the (time, batch) `real` is true."""
-        reductions: set[str] = {pooling for pooling in poolings if pooling != "last"}
-        pooled = self.operations.pooled(y, real, reductions) if reductions else {}
-        if "last" in poolings:
-            batch = real.shape[1]
-            last_read = real.sum(0) - 1 if direction == "forward" else 0
-            pooled["last"] = self._at(y, last_read * batch + np.arange(batch))
-        return np.array([on_host(pooled[pooling]) for pooling in poolings])
 
     def release_memory(self) -> None:
         """Gives back the device memory that no batch is using, by a tiny run of every graph."""

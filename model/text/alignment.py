@@ -8,7 +8,7 @@ from typing import Self
 
 import numpy as np
 
-from koelmo.model.arrays import Floats, Ids
+from koelmo.model.arrays import Ids
 from koelmo.model.text.tokenizer import WORD, Tokens, spans_when_joined
 
 
@@ -38,13 +38,3 @@ class Alignment:
         tokens, start = self.tokens.offsets, itemgetter(0)
         firsts = [bisect_left(tokens, at, key=start) for at, _ in self.offsets]
         return np.diff([*firsts, len(tokens)]).astype(np.int64)
-
-    def averaged(self, vectors: Floats) -> Floats:
-        """Averages (..., tokens, dim) into (..., units, dim). A unit with no token gets zeros."""
-        if self.offsets is self.tokens.offsets:
-            return vectors
-        counts = self.token_counts()
-        filled, firsts = counts > 0, np.cumsum(counts) - counts
-        means = np.zeros((*vectors.shape[:-2], len(counts), vectors.shape[-1]), np.float32)
-        means[..., filled, :] = np.add.reduceat(vectors, firsts[filled], -2) / counts[filled, None]
-        return means

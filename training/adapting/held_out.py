@@ -20,10 +20,7 @@ def held_out_bits(folder: ModelFolder, corpus: Corpus) -> float | None:
     if not (count := len(corpus.held_out)):
         return None
     sample = np.unique(np.linspace(0, count - 1, _SENTENCES).astype(np.int64))
-    texts = (
-        "".join(" " * (code & 1) + corpus.spellings[code >> 1] for code in corpus.held_out[n])
-        for n in sample
-    )
+    texts = ("".join(corpus.written(corpus.held_out[n])) for n in sample)
     bits, characters = bits_and_characters(folder, Embedder(folder, "cpu", 1), texts).sum(0)
     return float(bits / characters) if characters else None
 

@@ -5,12 +5,9 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 
-from tqdm import tqdm
-
-from koelmo.model.runtime.threads import usable_cpus
 from koelmo.model.text.folding import fold
 from koelmo.model.text.tokenizer import UNKNOWN_ID, Tokenizer
-from koelmo.training.data.vocabulary import is_korean
+from koelmo.training.data.vocabulary import Occurrence, analysed, is_korean
 
 _MIN_COUNT = 5  # fewer contexts give too noisy a word vector
 _LONGEST_WORD = 20
@@ -19,8 +16,6 @@ _HANGUL_WORD = re.compile("[가-힣]{2,}")
 _WORD = re.compile(r"[^\W\d_]{2,}")
 _WORD_OF_ANOTHER_SCRIPT = re.compile(r"[^\W\d_가-힣ㄱ-ㅣ]{2,}")
 _LEAD_OVER_SPLIT = 1.0  # in log probability
-
-Occurrence = tuple[str, bool]  # a word, and whether a space or the line's start is before it
 
 
 def with_new_words(tokenizer: Tokenizer, lines: Sequence[str], limit: int) -> Tokenizer:
@@ -70,13 +65,9 @@ def _words(lines: Sequence[str]) -> Iterator[Occurrence]:
 
 
 def _noun_spans(lines: Sequence[str]) -> Iterator[list[tuple[int, int]]]:
-    from kiwipiepy import Kiwi  # only here, so a prepared run can train without it
-
-    kiwi = Kiwi(num_workers=usable_cpus())
-    # Teaches it the field's compounds, which it would otherwise cut into everyday words.
-    kiwi.extract_add_words(lines, min_cnt=_MIN_COUNT, max_word_len=_LONGEST_WORD)
-    shown = tqdm(kiwi.tokenize(lines), "Finding new words", len(lines), unit=" lines", leave=False)
-    for line, morphemes in zip(lines, shown, strict=True):
+    # Kiwi first learns the field's compounds, which it would otherwise cut into everyday words.
+    found = analysed(lines, "Finding new words", min_cnt=_MIN_COUNT, max_word_len=_LONGEST_WORD)
+    for line, morphemes in zip(lines, found, strict=True):
         yield [
             (m.start, m.end)
             for m in morphemes

@@ -76,6 +76,10 @@ class Corpus:
     def piece_ids(self, spelling_ids: NDArray[np.int64]) -> NDArray[np.int64]:
         return np.where(spelling_ids < len(self.tokenizer.pieces), spelling_ids, UNKNOWN_ID)
 
+    def written(self, codes: NDArray[np.uint32]) -> list[str]:
+        """A sentence's tokens, each with the space before it."""
+        return [" " * (code & 1) + self.spellings[code >> 1] for code in codes.tolist()]
+
     def pieces_of(self, chosen: NDArray[np.int64]) -> tuple[NDArray[np.int64], NDArray[np.int64]]:
         """The chosen training sentences, joined: each token's piece id and index into `chosen`."""
         starts = self.train.starts

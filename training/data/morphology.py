@@ -5,19 +5,17 @@ Those three decide a Korean word's part of speech, which each of its pieces shou
 """
 
 from bisect import bisect_right
-from collections.abc import Iterator, Sequence
+from collections.abc import Sequence
 from itertools import accumulate
 from pathlib import Path
 
 import numpy as np
 from numpy.typing import NDArray
-from tqdm import tqdm
 
 from koelmo.model.network.heads import NO_TAG, TAG_IDS, TAGS_PER_TOKEN
-from koelmo.model.runtime.threads import usable_cpus
 from koelmo.training.checksums import read_arrays, write_arrays
 from koelmo.training.data.corpus import Corpus
-from koelmo.training.data.vocabulary import is_korean
+from koelmo.training.data.vocabulary import analysed, is_korean
 
 _FILE = "tags.safetensors"
 _CONTENT_TAGS = ("NNG", "XR", "VV", "VA", "SL")  # SL is a word in Latin letters
@@ -56,12 +54,12 @@ def write_tags(corpus: Corpus, tokens: int) -> None:
     if not (corpus.folder / _FILE).exists():
         stride = -(-len(corpus.train.codes) // max(tokens, 1))
         sample = list(range(0, len(corpus.train), stride)) if tokens else []
-        texts = ["".join(_written(corpus, sentence)) for sentence in sample]
+        texts = ["".join(corpus.written(corpus.train[sentence])) for sentence in sample]
         if not is_korean(texts):
             sample, texts = [], []
         tags = [
-            token_tags(_written(corpus, sentence), morphemes)
-            for sentence, morphemes in zip(sample, _analysed(texts), strict=True)
+            token_tags(corpus.written(corpus.train[sentence]), [(m.start, m.tag) for m in analysis])
+            for sentence, analysis in zip(sample, analysed(texts, "Tagging"), strict=True)
         ]
         stored = {
             "sentences": np.array(sample, np.int64),
@@ -94,18 +92,3 @@ def token_tags(written: Sequence[str], morphemes: Sequence[Morpheme]) -> NDArray
                 roles = (current, names[0], stem, names[-1])
                 tags[index] = [TAG_IDS.get(name, NO_TAG) for name in roles]
     return tags
-
-
-def _written(corpus: Corpus, sentence: int) -> list[str]:
-    codes = corpus.train[sentence].tolist()
-    return [" " * (code & 1) + corpus.spellings[code >> 1] for code in codes]
-
-
-def _analysed(texts: list[str]) -> Iterator[list[Morpheme]]:
-    if not texts:
-        return
-    from kiwipiepy import Kiwi  # only here, so a prepared run can train without it
-
-    analyses = Kiwi(num_workers=usable_cpus()).tokenize(texts)
-    for morphemes in tqdm(analyses, "Tagging", len(texts), unit=" lines", leave=False):
-        yield [(morpheme.start, morpheme.tag) for morpheme in morphemes]

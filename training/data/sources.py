@@ -1,6 +1,5 @@
 """The user's corpus: which files, how often each is drawn, and their lines."""
 
-import hashlib
 import heapq
 import logging
 import random
@@ -16,6 +15,7 @@ from koelmo.formats.lines import disguise_of
 from koelmo.formats.rows import Reading, as_text, text_column
 from koelmo.formats.tables import JSON_SUFFIXES, SUFFIXES, filled_rows, is_plain_text, is_table
 from koelmo.formats.text import TEXT_SUFFIXES, find_files, read_lines
+from koelmo.training.checksums import file_checksum
 from koelmo.training.errors import TrainingError
 
 logger = logging.getLogger(__name__)
@@ -41,10 +41,8 @@ class Source:
     max_lines: int | None = None
 
     def record(self) -> SourceRecord:
-        with self.path.open("rb") as stream:
-            digest = hashlib.file_digest(stream, "sha256").hexdigest()
         name = self.path.name.encode(errors="surrogateescape").decode(errors="replace")
-        return SourceRecord(name, self.weight, digest)
+        return SourceRecord(name, self.weight, file_checksum(self.path))
 
     def lines(self) -> Iterator[str]:
         """Lines with text. A very long one comes in parts, cut at a space where it has one."""

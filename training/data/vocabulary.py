@@ -9,6 +9,7 @@ import re
 from collections import Counter
 from collections.abc import Iterator, Sequence
 from itertools import pairwise
+from typing import Any
 
 import tokenizers
 from tokenizers import models, pre_tokenizers, trainers
@@ -75,12 +76,19 @@ def _starts_word(line: str, at: int) -> bool:
     return at == 0 or line[at - 1].isspace()
 
 
-def _surface_morphemes(lines: Sequence[str]) -> Iterator[Occurrence]:
-    from kiwipiepy import Kiwi  # only here, so a prepared run can train without it
+def analysed(lines: Sequence[str], task: str, **new_words: int) -> Iterator[Any]:
+    """Kiwi's tokens for each line. Given limits for `new_words`, it first learns those."""
+    if lines:
+        from kiwipiepy import Kiwi  # only here, so a prepared run can train without it
 
-    analyses = Kiwi(num_workers=usable_cpus()).tokenize(lines)
-    shown = tqdm(analyses, "Finding morphemes", len(lines), unit=" lines", leave=False)
-    for line, morphemes in zip(lines, shown, strict=True):
+        kiwi = Kiwi(num_workers=usable_cpus())
+        if new_words:
+            kiwi.extract_add_words(lines, **new_words)
+        yield from tqdm(kiwi.tokenize(lines), task, len(lines), unit=" lines", leave=False)
+
+
+def _surface_morphemes(lines: Sequence[str]) -> Iterator[Occurrence]:
+    for line, morphemes in zip(lines, analysed(lines, "Finding morphemes"), strict=True):
         # Contracted morphemes overlap (갔 is 가 + 았), so cut the surface at every boundary.
         cuts = sorted({cut for morpheme in morphemes for cut in (morpheme.start, morpheme.end)})
         for start, end in pairwise(cuts):

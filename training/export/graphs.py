@@ -7,10 +7,9 @@ joint layer goes through torch's exporter, which would drop a recurrent layer's 
 import math
 from itertools import product
 
-from koelmo.model.config import DIRECTIONS, BlendedJointConfig, NetworkConfig, Precision
+from koelmo.model.config import DIRECTIONS, NetworkConfig, Precision
 from koelmo.model.folder import ENCODER_GRAPH, JOINT_GRAPH, POOLING_GRAPH, layer_graph
 from koelmo.model.text.characters import PADDING
-from koelmo.training.export.blended_joint_graph import blended_joint_graph
 from koelmo.training.export.graph_builder import END, FLOAT, INT64, GraphBuilder
 from koelmo.training.export.joint_graph import joint_graph, skip_parts
 from koelmo.training.export.recurrent_graph import recurrent_graph
@@ -19,9 +18,7 @@ from koelmo.training.export.recurrent_graph import recurrent_graph
 def network_graphs(config: NetworkConfig, weights: bytes) -> dict[str, bytes]:
     graphs = {
         ENCODER_GRAPH: _encoder(config, weights),
-        JOINT_GRAPH: blended_joint_graph(config, config.joint, weights)
-        if isinstance(config.joint, BlendedJointConfig)
-        else joint_graph(config, weights),
+        JOINT_GRAPH: joint_graph(config, weights),
         POOLING_GRAPH: pooling_graph(config.width, weights),
     }
     precisions: list[Precision] = ["float32", "int8"] if config.cell == "lstm" else ["float32"]

@@ -1,4 +1,4 @@
-"""The learnt joint layer as an ONNX graph, traced from its torch code."""
+"""The joint layer as an ONNX graph, traced from its torch code."""
 
 import io
 import warnings
@@ -8,8 +8,8 @@ import torch
 from torch import Tensor, nn
 
 from koelmo.model.config import DIRECTIONS, NetworkConfig
+from koelmo.model.network.bilm import joint_layer_of
 from koelmo.model.network.joint_layer import JointInputs
-from koelmo.model.network.learnt_joint_layer import LearntJointLayer
 from koelmo.training.export.graph_builder import OPSET, GraphBuilder
 
 
@@ -23,7 +23,7 @@ class _Stage(nn.Module):
 
     def __init__(self, config: NetworkConfig) -> None:
         super().__init__()
-        self.joint = LearntJointLayer(config)
+        self.joint = joint_layer_of(config)
 
     def forward(
         self,

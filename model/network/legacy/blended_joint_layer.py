@@ -1,8 +1,7 @@
 """The first release's joint layer, kept so that its models can be trained further and exported.
 
 Constants blend three vectors of the context: a cloze guess from each side, attention by cosine
-similarity to the token, and the topic context. `koelmo.training.export.blended_joint_graph` is the
-same layer in ONNX. Neither may change.
+similarity to the token, and the topic context. Its arithmetic may never change.
 """
 
 import math
@@ -44,7 +43,7 @@ class ClozeGuess(nn.Module):
         # `weights` is [0, weight at distance 1, ..., weight at distance `reach`, 0]. The clamp maps
         # the token itself and its other side to the first zero, and distant tokens to the last.
         weights = functional.pad(self.log_weight_at_distance.exp(), (1, 1))
-        band = weights[distance.clamp(0, len(weights) - 1)]  # (time, time)
+        band = weights[distance.clamp(0, weights.shape[0] - 1)]  # (time, time)
         bag = band @ (weighted_words * functional.softplus(self.gain(states))).flatten(1)
         # Shifted by one step, so that each token gets its neighbour's state and not its own.
         padded = functional.pad(self.reading(states), (0, 0, 0, 0, 1, 1))

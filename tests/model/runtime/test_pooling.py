@@ -3,7 +3,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from koelmo.model.options import Options
-from koelmo.model.pooling import pool, unit_means
+from koelmo.model.runtime.pooling import pool, unit_means
 from tests.model.helpers import close
 
 
@@ -18,4 +18,4 @@ def test_unit_means_do_not_depend_on_where_windows_end(counts, size):
 
 def test_a_mean_over_many_windows_gathers_no_rounding_error():
     windows = [{"forward": np.full((1, 1), 3.3, np.float32)}] * 20_000
-    close(pool(windows, ["mean"], Options(merge="forward")), [[3.3]])
+    close(pool(windows, ["mean"], Options(merge="forward")), [[[3.3]]])
