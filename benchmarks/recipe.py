@@ -12,7 +12,7 @@ from koelmo.evaluation.frozen_vectors import vector_scores
 from koelmo.evaluation.suite import Suite
 from koelmo.model import Embedder
 from koelmo.model.folder import JOINT_GRAPH, WEIGHTS, ModelCopy, ModelFolder
-from koelmo.training.export.joint_graph import joint_graph
+from koelmo.training.export.graphs import joint_graph
 from koelmo.training.recipe import Budget
 
 TRIALS = {

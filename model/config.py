@@ -2,15 +2,9 @@
 
 from typing import Any, Literal
 
-from pydantic import (
-    BaseModel,
-    ConfigDict,
-    Field,
-    NonNegativeFloat,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-)
+from pydantic import BaseModel, ConfigDict, Field, NonNegativeFloat, PositiveFloat, PositiveInt
+
+from koelmo.model.legacy.version_1 import VERSION_1_SETTINGS
 
 Cell = Literal["lstm", "gru", "rnn"]
 Precision = Literal["float32", "int8"]
@@ -41,28 +35,6 @@ class BlendedJointConfig(JointConfig):
     same_word_cosine: float  # a word at least this similar is a repeat, and gets no attention
 
 
-# Format version 1 did not record these settings, and all its models used these values. They are a
-# record of the past: never change them. New models take theirs from `koelmo.training.recipe`.
-VERSION_1_SETTINGS: dict[str, Any] = {
-    "layer_norm_epsilon": 1e-5,
-    "int8_weight_limit": 63,
-    "int8_input_bound": None,
-    "prototypes": 0,
-    "joint": BlendedJointConfig(
-        other_side_weight=0.7,
-        attention_weight=0.5,
-        attention_sharpness=8.0,
-        same_word_cosine=0.99,
-        topic_weight=0.4,
-        topic_decay_per_token=0.9,
-        topic_quantisation_step=0.335,
-        identity_share=0.5,
-        squared_length_per_width=0.5,
-        norm_smoothing=0.01,
-    ),
-}
-
-
 class NetworkConfig(BaseModel):
     """A network that koelmo trains."""
 
@@ -82,7 +54,7 @@ class NetworkConfig(BaseModel):
     reach: PositiveInt = 32  # how many tokens the joint layer sees on each side
     frequent_pieces: PositiveInt = 4096  # how many pieces have a learnt output vector
     terms: PositiveInt  # rows of the topic table
-    prototypes: NonNegativeInt = 0  # senses that the joint layer has a vector for
+    prototypes: int = Field(0, ge=0)  # senses that the joint layer has a vector for
 
     # Settings. The weights do not show them, so they are hashed into the model's id themselves.
     layer_norm_epsilon: PositiveFloat
@@ -91,13 +63,10 @@ class NetworkConfig(BaseModel):
     int8_input_bound: PositiveFloat | None = None
     joint: BlendedJointConfig | JointConfig
 
-    def settings_unlike_version_1(self) -> dict[str, Any]:
-        changed = {name for name, old in VERSION_1_SETTINGS.items() if getattr(self, name) != old}
-        return self.model_dump(include=changed)
-
     def __setstate__(self, state: dict[Any, Any]) -> None:
         """Unpickling skips validation, and the first release's pickles have no settings."""
-        super().__setstate__(state | {"__dict__": VERSION_1_SETTINGS | state["__dict__"]})
+        upgraded = self.model_validate(VERSION_1_SETTINGS | state["__dict__"])
+        super().__setstate__(upgraded.__getstate__())
 
     @property
     def word_dim(self) -> int:
@@ -149,7 +118,7 @@ class ElmoConfig(BaseModel):
     symbols_per_word: int = Field(ge=3, alias="symbols_a_word")  # released ids hash the alias
     convolutions: list[tuple[PositiveInt, PositiveInt]]  # each a width and a count of filters
     activation: Literal["relu", "tanh"]
-    highways: NonNegativeInt
+    highways: int = Field(ge=0)
     projected: bool = True  # from the highways to `width`
 
     def __setstate__(self, state: dict[Any, Any]) -> None:

@@ -16,7 +16,7 @@ from koelmo.model.errors import DeviceError
 from koelmo.model.folder import ModelCopy, ModelFolder
 from koelmo.model.options import BeforePrototypes, Layer, Merge, Options, Unit, check_choice
 from koelmo.model.public import public
-from koelmo.model.runtime.batching import Numbered, pool_in_batches, run_in_batches
+from koelmo.model.runtime.batching import Numbered, pool_in_batches, run_in_batches, started_network
 from koelmo.model.runtime.device import Device, DeviceChoice, start_on
 from koelmo.model.runtime.lengths import longest_first
 from koelmo.model.runtime.onnx_network import OnnxNetwork
@@ -235,7 +235,7 @@ class Embedder:
         threads = self._threads or usable_cpus()
         return start_on(
             self._device_choice,
-            lambda device: OnnxNetwork(self._model, device, threads, self._precision),
+            lambda device: started_network(self._model, device, threads, self._precision),
         )
 
     def __getstate__(self) -> dict[str, Any]:

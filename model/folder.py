@@ -7,8 +7,9 @@ from typing import Any, Self
 
 from pydantic import BaseModel, ConfigDict, Field
 
-from koelmo.model.config import VERSION_1_SETTINGS, Direction, ElmoConfig, NetworkConfig, Precision
+from koelmo.model.config import Direction, ElmoConfig, NetworkConfig, Precision
 from koelmo.model.errors import ModelError
+from koelmo.model.legacy.version_1 import VERSION_1_SETTINGS, with_settings
 from koelmo.model.public import public
 from koelmo.model.store import Files, Folder, Store, Stored, checksum
 from koelmo.model.text.elmo_tokenizer import ElmoTokenizer
@@ -24,7 +25,6 @@ HEADS = "heads.safetensors"
 CARD = "README.md"
 ENCODER_GRAPH = "encoder.onnx"
 JOINT_GRAPH = "joint.onnx"
-POOLING_GRAPH = "pooling.onnx"
 
 MODELS = Store(
     "model folder", CONFIG, FORMAT_VERSION, ModelError, "Copy or export the model again."
@@ -62,7 +62,8 @@ class Manifest(BaseModel):
             usual_layer: object = [1 / (network.top_layer + 1)] * (network.top_layer + 1)
         else:
             parts = [self.sha256[WEIGHTS], self.sha256[TOKENIZER]]
-            usual_layer, changed = network.top_layer, network.settings_unlike_version_1()
+            usual_layer, settings = network.top_layer, network.model_dump()
+            changed = {k: settings[k] for k, v in VERSION_1_SETTINGS.items() if settings[k] != v}
         if self.format_version > 1 and self.default_layer != usual_layer:
             changed["default_layer"] = self.default_layer
         if changed:
@@ -75,11 +76,8 @@ class Manifest(BaseModel):
         return isinstance(self.network, NetworkConfig) and bool(self.network.int8_input_bound)
 
     def to_bytes(self) -> bytes:
-        if self.format_version == 1:  # a copy of an old model is written as it was read
-            stored = self.model_dump(mode="json", exclude={"network": set(VERSION_1_SETTINGS)})
-        else:
-            stored = self.model_dump(mode="json")
-            stored[_SETTINGS_CHECKSUM] = _settings_checksum(stored)
+        stored = self.model_dump(mode="json")
+        stored[_SETTINGS_CHECKSUM] = _settings_checksum(stored)
         return json.dumps(stored, indent=2, ensure_ascii=False).encode()
 
 
@@ -90,15 +88,15 @@ def _settings_checksum(config: Mapping[str, Any]) -> str:
 
 def _read_manifest(stored: Stored) -> Manifest:
     config = stored.about
-    # The ONNX graphs hold their own copy of each setting, so an edit here would reach torch alone.
-    if stored.version > 1 and config.get(_SETTINGS_CHECKSUM) != _settings_checksum(config):
-        raise ModelError(
-            f"{stored.path / CONFIG} was edited: its settings are no longer those of the model's "
-            "ONNX graphs. Restore the file, or export the model again."
-        )
     try:
-        if stored.version == 1 and config["network"]["kind"] == "koelmo":
-            config["network"] |= VERSION_1_SETTINGS
+        if stored.version == 1:
+            config["network"] = with_settings(config["network"])
+        elif config.get(_SETTINGS_CHECKSUM) != _settings_checksum(config):
+            # The ONNX graphs hold their own copy of each setting, so an edit reaches torch alone.
+            raise ModelError(
+                f"{stored.path / CONFIG} was edited: its settings are no longer those of the "
+                "model's ONNX graphs. Restore the file, or export the model again."
+            )
         manifest = stored.parse(Manifest)
         manifest.id  # noqa: B018 - fails if a checksum that it needs is missing
     except (KeyError, TypeError) as error:

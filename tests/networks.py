@@ -2,8 +2,9 @@
 
 import torch
 
-from koelmo.model.config import VERSION_1_SETTINGS
+from koelmo.model.config import NetworkConfig
 from koelmo.model.folder import ModelFolder
+from koelmo.model.legacy.version_1 import VERSION_1_SETTINGS
 from koelmo.model.network.bilm import BiLM
 from koelmo.model.network.heads import Heads
 from koelmo.model.network.inputs import Inputs
@@ -19,9 +20,8 @@ def random_state(tokenizer, *, first_release=False, **sizes):
     keys = torch.arange(0, pieces**2, 2)  # texts then meet pairs, lone pieces and misses
     keys = keys[(keys < pieces) | (keys % pieces > 0) & (keys % 3 > 0)]
     counts = torch.arange(pieces) % (MAX_SENSES + 1)
-    config = recipe.network(pieces, len(keys)).model_copy(
-        update=VERSION_1_SETTINGS if first_release else {"prototypes": int(counts.sum())}
-    )
+    changes = VERSION_1_SETTINGS if first_release else {"prototypes": int(counts.sum())}
+    config = NetworkConfig(**recipe.network(pieces, len(keys)).model_dump() | changes)
     torch.manual_seed(0)
     network = BiLM(config).eval()
     with torch.no_grad():

@@ -15,7 +15,7 @@ import safetensors.numpy
 from numpy.typing import NDArray
 
 from koelmo.formats.atomic import write_atomically
-from koelmo.training.errors import DamagedFileError
+from koelmo.training.errors import DamagedFileError, TrainingError
 
 CHECKSUM = "sha256"
 
@@ -59,6 +59,14 @@ def read_arrays(path: Path) -> tuple[Arrays, dict[str, str]]:
 def check(path: Path, recorded: str, actual: str) -> None:
     if recorded != actual:
         raise DamagedFileError(path, "it does not match its checksum")
+
+
+def check_version(path: Path, version: object, newest: int) -> None:
+    if version not in range(1, newest + 1):
+        raise TrainingError(
+            f"{path} has format version {version}, and this koelmo reads up to version {newest}. "
+            "Upgrade koelmo."
+        )
 
 
 def json_checksum(content: object) -> str:

@@ -20,7 +20,7 @@ from koelmo.model.config import NetworkConfig
 from koelmo.model.network.topic_table import TopicTable
 
 # The weights file is hashed into a model's id, so its tensors keep their released names.
-_STORED_NAMES = {
+STORED_NAMES = {
     "sif_weight": "salience",
     "topic_table.keys": "gist_table.keys",
     "topic_table.packed": "gist_table.packed",
@@ -102,11 +102,11 @@ def offsets(x: Tensor) -> Tensor:
 
 
 def _to_stored_names(_: nn.Module, tensors: dict[str, Tensor], prefix: str, *__: Any) -> None:
-    for name, stored in _STORED_NAMES.items():
+    for name, stored in STORED_NAMES.items():
         tensors[prefix + stored] = tensors.pop(prefix + name)
 
 
 def _from_stored_names(_: nn.Module, tensors: dict[str, Tensor], prefix: str, *__: Any) -> None:
-    for name, stored in _STORED_NAMES.items():
+    for name, stored in STORED_NAMES.items():
         if prefix + stored in tensors:
             tensors[prefix + name] = tensors.pop(prefix + stored)

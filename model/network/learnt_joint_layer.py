@@ -5,7 +5,7 @@
 2. Attention from the token to the nearby words. Those most like it tell best which sense is meant.
 3. The sum of the two is drawn towards the word's nearest sense prototypes, if it has any.
 
-`koelmo.training.export.joint_graph` traces this code, so it may hold no branch on a tensor.
+It may hold no branch on a tensor or a setting. After a change, trace it with `recipes/graphs.py`.
 """
 
 import math
@@ -71,7 +71,7 @@ class LearntJointLayer(JointLayer):
 
     def contexts(self, x: JointInputs, length: float) -> tuple[Tensor, Tensor]:
         topic_weight = self.config.joint.topic_weight
-        unit = length / math.sqrt(2 * (1 + topic_weight**2))
+        unit = length / (2 * (1 + topic_weight**2)) ** 0.5
         guess = self.soft_normalize(self.senses.project(self.guesses(x, x.words)[1]))
         sense = self.soft_normalize(self.senses(guess, x.prototype_ids), unit)
         levels = self.topic_table.levels(x.terms) * self.topic_lengths[x.terms]

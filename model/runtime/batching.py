@@ -5,36 +5,48 @@ onnxruntime. They should come longest first, for which the number of characters 
 """
 
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from contextlib import suppress
+from functools import partial
 from itertools import chain, islice
 from traceback import clear_frames
 
 import numpy as np
 
 from koelmo.model.arrays import Floats, Halves
-from koelmo.model.config import Pooling
+from koelmo.model.config import Pooling, Precision
+from koelmo.model.errors import ModelError
+from koelmo.model.folder import ModelFolder
 from koelmo.model.options import Options
-from koelmo.model.runtime.device_memory import MIN_BATCH_TOKENS, BatchLimits, DeviceMemoryError
+from koelmo.model.runtime.batch_run import BatchRun
+from koelmo.model.runtime.device import Device
+from koelmo.model.runtime.device_memory import (
+    MIN_BATCH_TOKENS,
+    BatchLimits,
+    DeviceMemoryError,
+    free_bytes,
+)
 from koelmo.model.runtime.lengths import batches_by_length
-from koelmo.model.runtime.long_text import LongText
-from koelmo.model.runtime.onnx_network import OnnxNetwork
+from koelmo.model.runtime.onnx_network import BATCH_TOKENS, OnnxNetwork
+from koelmo.model.runtime.session import shrinking_arenas
 from koelmo.model.runtime.threads import drain_in_threads
 from koelmo.model.text.tokenizer import Tokens
 
 _LOOK_AHEAD_BATCHES = 4  # a batch is chosen from this many batches' worth of tokenised texts
 
 Numbered = tuple[int, Tokens]  # a text with its index in the caller's list
+_Batch = tuple[list[int], list[Tokens], int]  # indices, texts, and the limit on tokens when made
 
 
-@dataclass(frozen=True)
-class _Batch:
-    indices: list[int]
-    texts: list[Tokens]
-    budget: int  # the limit on tokens when it was made
-
-    @property
-    def is_one_long_text(self) -> bool:
-        return len(self.texts[0].spellings) > self.budget
+def started_network(
+    folder: ModelFolder, device: Device, threads: int, precision: Precision
+) -> OnnxNetwork:
+    """It has run once, which proves that the model and the device work."""
+    network = OnnxNetwork(folder, device, threads, precision)
+    if not all(np.isfinite(half).all() for half in _warm_up(network).values()):
+        raise ModelError(f"{folder.path} gives NaN: its weights are damaged")
+    if device == "cuda":  # only now has CUDA taken the memory that it needs for itself
+        network.limits = BatchLimits.fitted(BATCH_TOKENS[device], network.config, free_bytes())
+    return network
 
 
 def run_in_batches(
@@ -50,24 +62,18 @@ def run_in_batches(
     text that is longer than a batch has several, and `spare_bytes` is the memory that it may use
     to save time. If device memory runs out between them, `finish` is called again from the start.
     """
-    weights = options.layer_weights(network.manifest)
-    layers, shares, directions = list(weights), list(weights.values()), options.directions
+    shares = list(options.layer_weights(network.manifest).values())
 
-    def column_of(halves: Halves, column: int, length: int | None = None) -> Halves:
+    def column_of(column: int, length: int, halves: Halves) -> Halves:
         return {direction: half[..., :length, column, :] for direction, half in halves.items()}
 
-    def run(batch: _Batch, threads: int) -> None:
-        if batch.is_one_long_text:
-            [index], [text] = batch.indices, batch.texts
-            long_text = LongText(network, text, layers, directions, threads, batch.budget)
-            windows = long_text.windows(spare_bytes(index))
-            finish(index, text, (column_of(options.mixed(w, shares), 0) for w in windows))
-            return
-        halves = options.mixed(network.run(batch.texts, layers, directions, (), threads), shares)
-        for column, (index, text) in enumerate(zip(batch.indices, batch.texts, strict=True)):
-            finish(index, text, [column_of(halves, column, len(text.spellings))])
+    def use(indices: list[int], run: BatchRun) -> None:
+        mixed = (options.mixed(layers, shares) for layers in run.windows(spare_bytes(indices[0])))
+        windows = list(mixed) if len(indices) > 1 else mixed
+        for column, (index, text) in enumerate(zip(indices, run.texts, strict=True)):
+            finish(index, text, map(partial(column_of, column, len(text.spellings)), windows))
 
-    _for_each_batch(network, texts, run)
+    _for_each_batch(network, texts, options, use)
 
 
 def pool_in_batches(
@@ -81,43 +87,38 @@ def pool_in_batches(
 
     A whole batch is pooled at once on the device, so each pooling needs `Options.can_pool_first`.
     """
-    weights = options.layer_weights(network.manifest)
-    layers, shares, directions = list(weights), list(weights.values()), options.directions
+    shares = list(options.layer_weights(network.manifest).values())
 
-    def run(batch: _Batch, threads: int) -> None:
-        if batch.is_one_long_text:
-            long_text = LongText(network, batch.texts[0], layers, directions, threads, batch.budget)
-            outputs = long_text.pooled(poolings)
-        else:
-            outputs = network.run(batch.texts, layers, directions, poolings, threads)
-        merged = options.merged(options.mixed(outputs, shares))  # (..., poolings, batch, dim)
-        pooled[batch.indices] = np.moveaxis(merged, (-2, -3), (0, 1))
+    def use(indices: list[int], run: BatchRun) -> None:
+        merged = options.merged(options.mixed(run.pooled(poolings), shares))
+        pooled[indices] = np.moveaxis(merged, (-2, -3), (0, 1))  # from (..., poolings, batch, dim)
 
-    _for_each_batch(network, texts, run)
+    _for_each_batch(network, texts, options, use)
 
 
 def _for_each_batch(
-    network: OnnxNetwork, texts: Iterable[Numbered], run: Callable[[_Batch, int], None]
+    network: OnnxNetwork,
+    texts: Iterable[Numbered],
+    options: Options,
+    use: Callable[[list[int], BatchRun], None],
 ) -> None:
-    """Calls `run` with each batch and the number of threads that it may use."""
-    limits = network.limits
+    limits, layers = network.limits, list(options.layer_weights(network.manifest))
     batches = _batches(texts, limits)
     first = list(islice(batches, limits.in_flight))
-    if not first:
-        return
 
     def run_or_split(batch: _Batch) -> None:
-        waiting = [batch]
+        waiting, threads = [batch], limits.in_flight // len(first)
         while waiting:
+            indices, texts, budget = waiting.pop()
             try:
-                run(batch := waiting.pop(), limits.in_flight // len(first))
+                use(indices, BatchRun(network, texts, layers, options.directions, threads, budget))
             except DeviceMemoryError as error:
                 clear_frames(error.__traceback__)  # they hold the batch's arrays
-                network.release_memory()
-                if batch.budget <= MIN_BATCH_TOKENS:
+                _release_memory(network)
+                if budget <= MIN_BATCH_TOKENS:
                     raise
-                limits.halve(batch.budget)
-                waiting += _batches(zip(batch.indices, batch.texts, strict=True), limits)
+                limits.halve(budget)
+                waiting += _batches(zip(indices, texts, strict=True), limits)
 
     drain_in_threads(run_or_split, chain(first, batches), len(first))
 
@@ -138,4 +139,18 @@ def _batches(texts: Iterable[Numbered], limits: BatchLimits) -> Iterator[_Batch]
         longest = next(batches_by_length(lengths, budget, padding=budget // 16))
         waiting_tokens -= sum(lengths[at] for at in longest)
         chosen = [indices[at] for at in longest]
-        yield _Batch(chosen, list(map(waiting.pop, chosen)), budget)
+        yield chosen, list(map(waiting.pop, chosen)), budget
+
+
+def _release_memory(network: OnnxNetwork) -> None:
+    """Gives back the device memory that no batch is using, by a tiny run of every graph."""
+    with shrinking_arenas():
+        with suppress(DeviceMemoryError):
+            list(network.encoder.runs(["."], network.limits.tokens))
+        with suppress(DeviceMemoryError):
+            _warm_up(network)
+
+
+def _warm_up(network: OnnxNetwork) -> Halves:
+    text = network.tokenizer.split("시작 start")
+    return BatchRun(network, [text], [network.config.top_layer]).pooled(["mean"])[0]

@@ -82,7 +82,7 @@ def _bytes_per_token(config: NetworkConfig | ElmoConfig) -> int:
     return 4 * (2 * config.depth * per_recurrent_layer + joint_and_pooling)
 
 
-def free_device_bytes() -> int | None:
+def free_bytes() -> int | None:
     """Asks the CUDA runtime that onnxruntime has loaded. None if that gives no answer."""
     major = str(getattr(onnxruntime, "cuda_version", "")).partition(".")[0]
     name = f"cudart64_{major}.dll" if sys.platform == "win32" else f"libcudart.so.{major}"

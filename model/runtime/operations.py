@@ -1,10 +1,9 @@
 """The array operations between the model's graphs: in numpy, or on the device.
 
-On the device, each is a gather of rows, so only row numbers are uploaded. The gather's graph comes
-with the package and not with a model, so it serves every model folder.
+On the device, most are a gather of rows, so only row numbers are uploaded. These graphs come with
+the package and not with a model, so they serve every model folder.
 """
 
-import math
 import mmap
 from collections.abc import Sequence
 from pathlib import Path
@@ -16,16 +15,14 @@ from koelmo.model.arrays import Floats, Ids
 from koelmo.model.runtime.device_array import Value
 from koelmo.model.runtime.session import Session
 
-GATHER_GRAPH = Path(__file__).with_name("gather.onnx")  # written by `gather_graph.py`
+# `recipes/graphs.py` writes these two.
+GATHER_GRAPH = Path(__file__).with_name("gather.onnx")
+POOLING_GRAPH = Path(__file__).with_name("pooling.onnx")
 
 
 class HostOperations:
     def zeros(self, *shape: int) -> Value:
         return np.zeros(shape, np.float32)
-
-    def constant_zeros(self, *shape: int) -> Value:
-        """Zeros that the caller will not write to."""
-        return self.zeros(*shape)
 
     def gather(self, table: Value, rows: Ids) -> Value:
         """`table[rows]`, for a table of two axes."""
@@ -35,7 +32,7 @@ class HostOperations:
         into[:] = source
 
     def concatenate(self, parts: Sequence[Value]) -> Value:
-        return np.concatenate(parts)
+        return parts[0] if len(parts) == 1 else np.concatenate(parts)
 
     def kept(self, value: Value) -> Value:
         """A copy to hold for long, whose memory goes back to the system when it is freed.
@@ -62,16 +59,9 @@ class DeviceOperations:
 
     def __init__(self, gather: Session, pooling: Session) -> None:
         self._gather, self._pooling = gather, pooling
-        self._zeros = self.zeros(1, 1).reshape(-1)
 
     def zeros(self, *shape: int) -> Value:
         return self.gather(np.zeros((1, shape[-1]), np.float32), np.zeros(shape[:-1], np.int64))
-
-    def constant_zeros(self, *shape: int) -> Value:
-        zeros, size = self._zeros, math.prod(shape)
-        if len(zeros) < size:
-            self._zeros = zeros = self.zeros(*shape).reshape(-1)
-        return zeros[:size].reshape(*shape)
 
     def gather(self, table: Value, rows: Ids) -> Value:
         [gathered] = self._gather.run(table=table, rows=rows.reshape(-1))
@@ -84,6 +74,8 @@ class DeviceOperations:
         )
 
     def concatenate(self, parts: Sequence[Value]) -> Value:
+        if len(parts) == 1:
+            return parts[0]
         whole, start = self.zeros(sum(map(len, parts)), *parts[0].shape[1:]), 0
         for part in parts:
             self.copy(part, whole[start : start + len(part)])

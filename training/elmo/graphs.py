@@ -6,17 +6,14 @@ import numpy as np
 import onnx
 
 from koelmo.model.config import DIRECTIONS, Direction, ElmoConfig
-from koelmo.model.folder import ENCODER_GRAPH, POOLING_GRAPH, layer_graph
+from koelmo.model.folder import ENCODER_GRAPH, layer_graph
 from koelmo.training.export.graph_builder import END, INT32, INT64, GraphBuilder, Shape
-from koelmo.training.export.graphs import highways, pooling_graph, windows
+from koelmo.training.export.graphs import highways, windows
 from koelmo.training.export.recurrent_graph import in_reading_order
 
 
 def elmo_graphs(config: ElmoConfig, weights: bytes) -> dict[str, bytes]:
-    graphs = {
-        ENCODER_GRAPH: _encoder(config, weights),
-        POOLING_GRAPH: pooling_graph(config.width, weights),
-    }
+    graphs = {ENCODER_GRAPH: _encoder(config, weights)}
     for direction, layer in product(DIRECTIONS, range(1, config.depth + 1)):
         graphs[layer_graph(direction, layer)] = _layer(config, weights, direction, layer)
     return graphs

@@ -8,21 +8,16 @@ from typing import Any
 import numpy as np
 import onnx
 from onnx import TensorProto, helper, numpy_helper
+from onnx.external_data_helper import set_external_data
 
 from koelmo.model.folder import WEIGHTS
 
-FLOAT, INT8 = TensorProto.FLOAT, TensorProto.INT8
-INT32, INT64 = TensorProto.INT32, TensorProto.INT64
+FLOAT, FLOAT16, UINT8 = TensorProto.FLOAT, TensorProto.FLOAT16, TensorProto.UINT8
+INT8, INT32, INT64 = TensorProto.INT8, TensorProto.INT32, TensorProto.INT64
 END = 2**62  # as a slice's stop, the end of the axis
 
-OPSET, _IR_VERSION = 18, 8
-_STORED_TYPES = {
-    "F32": FLOAT,
-    "F16": TensorProto.FLOAT16,
-    "I32": INT32,
-    "I8": INT8,
-    "U8": TensorProto.UINT8,
-}
+OPSET, IR_VERSION = 18, 8
+_STORED_TYPES = {"F32": FLOAT, "F16": FLOAT16, "I32": INT32, "I8": INT8, "U8": UINT8}
 
 Shape = Sequence[int | str]
 Operand = str | float | Sequence[int] | np.ndarray  # a value's name, or a constant
@@ -45,13 +40,10 @@ class GraphBuilder:
     def stored(self, name: str) -> str:
         entry = self._header[name]
         start, stop = entry["data_offsets"]
-        tensor = TensorProto(
-            name=name, dims=entry["shape"], data_type=_STORED_TYPES[entry["dtype"]]
-        )
-        tensor.data_location = TensorProto.EXTERNAL
-        where = {"location": WEIGHTS, "offset": self._data_start + start, "length": stop - start}
-        for key, value in where.items():
-            tensor.external_data.add(key=key, value=str(value))
+        tensor = helper.make_tensor(name, _STORED_TYPES[entry["dtype"]], [0], b"", raw=True)
+        tensor.dims[:] = entry["shape"]
+        set_external_data(tensor, WEIGHTS, self._data_start + start, stop - start)
+        tensor.ClearField("raw_data")
         self._constants.append(tensor)
         return name
 
@@ -59,19 +51,17 @@ class GraphBuilder:
         """A stored weight as float32. onnxruntime folds this cast into a constant at load."""
         return self.op("Cast", self.stored(name), to=FLOAT)
 
-    def include(self, graph: onnx.GraphProto) -> None:
-        """Adds a whole graph. An input that has a stored weight's name is given that weight."""
-        weights = {}
+    def include(self, graph: onnx.GraphProto, operands: Mapping[str, Operand]) -> None:
+        """Adds a whole graph. Each of its inputs is one of the `operands`, or a stored weight."""
+        names = {}
         for given in graph.input:
-            if given.name not in self._header:
-                self._inputs.append(given)
-            elif given.type.tensor_type.elem_type == FLOAT:
-                weights[given.name] = self.weight(given.name)
-            else:
-                self.stored(given.name)
+            read = self.weight if given.type.tensor_type.elem_type == FLOAT else self.stored
+            name = given.name
+            names[name] = self._named(operands[name]) if name in operands else read(name)
         for node in graph.node:
-            node.input[:] = [weights.get(name, name) for name in node.input]
-            self._nodes.append(node)
+            node.input[:] = [names.get(name, name) for name in node.input]
+        self._nodes += graph.node
+        self._constants += graph.initializer
 
     def op(self, kind: str, *operands: Operand, **attributes: Any) -> str:
         return self.ops(kind, 1, *operands, **attributes)[0]
@@ -101,29 +91,17 @@ class GraphBuilder:
         return self.op("Slice", x, [start], [stop], [axis])
 
     def build(self, outputs: Mapping[str, tuple[str, Shape]]) -> bytes:
-        others = sorted({node.domain for node in self._nodes} - {""})
-        model = helper.make_model(
-            self.graph(outputs),
-            opset_imports=[
-                helper.make_opsetid("", OPSET),
-                *(helper.make_opsetid(d, 1) for d in others),
-            ],
-            ir_version=_IR_VERSION,
-            producer_name="koelmo",
-        )
+        opsets = [helper.make_opsetid("", OPSET), helper.make_opsetid("com.microsoft", 1)]
+        model = helper.make_model(self.graph(outputs), opset_imports=opsets, ir_version=IR_VERSION)
         return bytes(model.SerializeToString())
 
     def graph(self, outputs: Mapping[str, tuple[str, Shape]]) -> onnx.GraphProto:
         """`outputs` maps each output's name to its value and shape."""
-        self._nodes += [
-            helper.make_node("Identity", [x], [name])
-            for name, (x, _) in outputs.items()
-            if x != name
-        ]
-        described = [
-            helper.make_tensor_value_info(name, FLOAT, shape)
-            for name, (_, shape) in outputs.items()
-        ]
+        described = []
+        for name, (x, shape) in outputs.items():
+            if x != name:
+                self._nodes.append(helper.make_node("Identity", [x], [name]))
+            described.append(helper.make_tensor_value_info(name, FLOAT, shape))
         return helper.make_graph(self._nodes, self._name, self._inputs, described, self._constants)
 
     def _named(self, operand: Operand) -> str:

@@ -1,39 +1,59 @@
 """The network of `koelmo.model.network` as ONNX graphs, written from its weights.
 
 There is one graph per stage, so that the runtime runs only the stages that a caller needs. Only the
-joint layer goes through torch's exporter, which would drop a recurrent layer's `sequence_lens`.
+joint layer comes from torch's exporter, which would drop a recurrent layer's `sequence_lens`.
 """
 
 import math
 from itertools import product
+from pathlib import Path
 
-from koelmo.model.config import DIRECTIONS, NetworkConfig, Precision
-from koelmo.model.folder import ENCODER_GRAPH, JOINT_GRAPH, POOLING_GRAPH, layer_graph
+import onnx
+
+from koelmo.model.config import DIRECTIONS, BlendedJointConfig, NetworkConfig, Precision
+from koelmo.model.folder import ENCODER_GRAPH, JOINT_GRAPH, layer_graph
 from koelmo.model.text.characters import PADDING
 from koelmo.training.export.graph_builder import END, FLOAT, INT64, GraphBuilder
-from koelmo.training.export.joint_graph import joint_graph, skip_parts
 from koelmo.training.export.recurrent_graph import recurrent_graph
+
+JOINT_IDS = ("piece_ids", "terms", "prototype_ids")
 
 
 def network_graphs(config: NetworkConfig, weights: bytes) -> dict[str, bytes]:
-    graphs = {
-        ENCODER_GRAPH: _encoder(config, weights),
-        JOINT_GRAPH: joint_graph(config, weights),
-        POOLING_GRAPH: pooling_graph(config.width, weights),
-    }
+    graphs = {ENCODER_GRAPH: _encoder(config, weights), JOINT_GRAPH: joint_graph(config, weights)}
     precisions: list[Precision] = ["float32", "int8"] if config.cell == "lstm" else ["float32"]
     for form in product(DIRECTIONS, range(1, config.depth + 1), precisions):
         graphs[layer_graph(*form)] = recurrent_graph(config, weights, *form)
     return graphs
 
 
-def pooling_graph(width: int, weights: bytes) -> bytes:
-    """Pools on the device. `shares` is each step's weight in the mean; the maximum skips zeros."""
-    g = GraphBuilder("pooling", weights)
-    y, shares = g.input("y", ["time", "batch", width]), g.input("shares", ["time", "batch", 1])
-    mean = g.op("ReduceSum", g.op("Mul", y, shares), [0])
-    largest = g.op("ReduceMax", g.op("Where", g.op("Greater", shares, 0.0), y, -math.inf), [0])
-    return g.build({"mean": (mean, [1, "batch", width]), "max": (largest, [1, "batch", width])})
+def joint_graph(config: NetworkConfig, weights: bytes) -> bytes:
+    g = GraphBuilder("joint", weights)
+    given = {name: g.input(name, ["time", "batch"], INT64) for name in JOINT_IDS}
+    parts = skip_parts(config)
+    widths = dict.fromkeys(DIRECTIONS, config.width) | {"skip": sum(parts.values()), "mask": 1}
+    given |= {name: g.input(name, ["time", "batch", width]) for name, width in widths.items()}
+    given |= zip(parts, g.ops("Split", 4, "skip", [*parts.values()], axis=2), strict=True)
+    traced = onnx.load(traced_joint_layer(config)).graph
+    g.include(traced, {**given, **joint_settings(config)})
+    return g.build({y.name: (y.name, ["time", "batch", config.width]) for y in traced.output})
+
+
+def traced_joint_layer(config: NetworkConfig) -> Path:
+    """`recipes/graphs.py` writes it, for any sizes and settings."""
+    blended = isinstance(config.joint, BlendedJointConfig)
+    return Path(__file__).parent / ("legacy/blended_joint.onnx" if blended else "joint.onnx")
+
+
+def joint_settings(config: NetworkConfig) -> dict[str, float]:
+    derived = {name: getattr(config, name) for name in ("reach", "topic_step", "joint_norm")}
+    return config.joint.model_dump() | derived
+
+
+def skip_parts(config: NetworkConfig) -> dict[str, int]:
+    """The widths of the encoder's outputs that bypass the stacks. They are 0 for padding."""
+    identities = {f"{direction}_identity": config.identity_dim for direction in DIRECTIONS}
+    return {"words": config.word_dim, "sif_weight": 1, **identities}
 
 
 def _encoder(config: NetworkConfig, weights: bytes) -> bytes:
@@ -47,18 +67,16 @@ def _encoder(config: NetworkConfig, weights: bytes) -> bytes:
     responses = g.op("Mul", g.linear(read, "encoder.filters"), real)
     x = highways(g, g.op("Relu", g.op("ReduceMax", responses, [1], keepdims=0)), config.highways)
 
-    word = _unit_length(
-        g, g.op("Cast", g.op("Gather", g.stored("encoder.table"), piece_ids), to=FLOAT)
-    )
+    row = g.op("Gather", g.stored("encoder.table"), piece_ids)
+    word = _unit_length(g, g.op("Cast", row, to=FLOAT))
     both = g.op("Add", g.linear(x, "encoder.from_characters"), g.linear(word, "encoder.from_word"))
     token = g.layer_norm(both, "encoder.norm", config.layer_norm_epsilon)
 
-    # `skip` bypasses the stacks: the joint layer's inputs that depend on the token alone.
     sif_weight = g.op("Unsqueeze", g.op("Gather", g.weight("joint.salience"), piece_ids), [1])
     length = config.joint_norm * math.sqrt(config.joint.identity_share)
     identity = g.op("Mul", _unit_length(g, g.linear(token, "joint.identity")), length)
     skip = g.op("Concat", word, sif_weight, identity, axis=1)
-    skip_dim = sum(skip_parts(config))
+    skip_dim = sum(skip_parts(config).values())
     return g.build(
         {"token": (token, ["tokens", config.width]), "skip": (skip, ["tokens", skip_dim])}
     )

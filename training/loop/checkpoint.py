@@ -3,17 +3,18 @@
 import json
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any, Self
+from typing import Self
 
 import torch
 from pydantic import BaseModel
 from torch import Tensor
 
-from koelmo.model.config import VERSION_1_SETTINGS, NetworkConfig
+from koelmo.model.config import NetworkConfig
+from koelmo.model.legacy.version_1 import with_settings
 from koelmo.model.network.bilm import BiLM
 from koelmo.model.network.heads import Heads
 from koelmo.model.text.tokenizer import Tokenizer
-from koelmo.training.checksums import CHECKSUM, read_arrays, write_arrays
+from koelmo.training.checksums import CHECKSUM, check_version, read_arrays, write_arrays
 from koelmo.training.data.sampling import Position
 from koelmo.training.data.sources import SourceRecord
 from koelmo.training.errors import DamagedFileError, TrainingError
@@ -87,41 +88,31 @@ class Checkpoint:
 
     @classmethod
     def load(cls, path: Path) -> Self:
-        metadata, tensors = _read(path)
+        arrays, stored = read_arrays(path)
         try:
-            return cls._from_stored(metadata, tensors)
+            metadata = json.loads(stored["koelmo"])
+            version = metadata["format_version"]
+        except (KeyError, TypeError, ValueError) as error:
+            raise TrainingError(f"{path} is not a koelmo checkpoint") from error
+        check_version(path, version, FORMAT_VERSION)
+
+        def part(prefix: str) -> dict[str, Tensor]:
+            named = (name for name in arrays if name.startswith(prefix))
+            return {name.removeprefix(prefix): torch.tensor(arrays[name]) for name in named}
+
+        try:
+            if version == 1:
+                metadata["network"] = with_settings(metadata["network"])
+            elif CHECKSUM not in stored:
+                raise ValueError("its checksum is missing")
+            config = NetworkConfig.model_validate(metadata["network"])
+            tokenizer = Tokenizer.from_bytes(arrays["tokenizer"].tobytes())
+            loaded = cls(tokenizer, BiLM(config), Heads(config), History(**metadata["history"]))
+            loaded.network.load_state_dict(part("network."))
+            loaded.heads.load_state_dict(part("heads."))
         except Exception as error:  # version 1 has no checksum, and tokenizers raises `Exception`
             raise DamagedFileError(path, str(error).partition("\n")[0]) from error
-
-    @classmethod
-    def _from_stored(cls, metadata: dict[str, Any], tensors: dict[str, Tensor]) -> Self:
-        def with_prefix(prefix: str) -> dict[str, Tensor]:
-            return {k.removeprefix(prefix): v for k, v in tensors.items() if k.startswith(prefix)}
-
-        settings = VERSION_1_SETTINGS if metadata["format_version"] == 1 else {}
-        config = NetworkConfig.model_validate(metadata["network"] | settings)
-        tokenizer = Tokenizer.from_bytes(tensors["tokenizer"].numpy().tobytes())
-        loaded = cls(tokenizer, BiLM(config), Heads(config), History(**metadata["history"]))
-        loaded.network.load_state_dict(with_prefix("network."))
-        loaded.heads.load_state_dict(with_prefix("heads."))
-        for key, value in with_prefix("optimizer.").items():
+        for key, value in part("optimizer.").items():
             parameter, _, name = key.rpartition(".")
-            loaded.optimizer.setdefault(parameter, {})[name] = value.clone()
+            loaded.optimizer.setdefault(parameter, {})[name] = value
         return loaded
-
-
-def _read(path: Path) -> tuple[dict[str, Any], dict[str, Tensor]]:
-    arrays, stored = read_arrays(path)
-    try:
-        metadata = json.loads(stored["koelmo"])
-        version = metadata["format_version"]
-    except (KeyError, TypeError, ValueError) as error:
-        raise TrainingError(f"{path} is not a koelmo checkpoint") from error
-    if version not in range(1, FORMAT_VERSION + 1):
-        raise TrainingError(
-            f"{path} has format version {version}, and this koelmo reads up to version "
-            f"{FORMAT_VERSION}. Upgrade koelmo."
-        )
-    if version > 1 and CHECKSUM not in stored:
-        raise DamagedFileError(path, "its checksum is missing")
-    return metadata, {name: torch.from_numpy(array) for name, array in arrays.items()}

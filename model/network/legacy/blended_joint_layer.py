@@ -71,8 +71,8 @@ class BlendedJointLayer(JointLayer):
         attention, levels = self._attention(x), self.topic_table.levels(x.terms)
         topic = self.topic_context(levels, self._constants.topic_weight)
         both = guesses + torch.cat([attention + topic, attention - topic], -1)
-        forward, backward = self.soft_normalize(both, length).chunk(2, -1)
-        return forward, backward
+        scaled = self.soft_normalize(both, length)
+        return scaled[..., : self.config.word_dim], scaled[..., self.config.word_dim :]
 
     def _sides(self, x: JointInputs) -> tuple[Tensor, Tensor]:
         weighted = x.words * x.sif_weight

@@ -8,8 +8,6 @@ from onnxruntime import InferenceSession, IOBinding
 from koelmo.model import DeviceError, Embedder
 from koelmo.model.folder import ModelFolder
 from koelmo.model.runtime.device_memory import MIN_BATCH_TOKENS, BatchLimits
-from koelmo.model.runtime.gather_graph import gather_graph
-from koelmo.model.runtime.operations import GATHER_GRAPH
 from koelmo.model.runtime.session import Session
 from tests.model.helpers import close
 from tests.samples import sentences
@@ -74,7 +72,3 @@ def test_batches_follow_the_free_memory():
     limits = [BatchLimits.fitted(32_768, config, free) for free in sizes]
     assert (np.diff([limit.tokens * limit.in_flight for limit in limits]) > 0).all()
     assert (limits[0].tokens, limits[-1].tokens) == (MIN_BATCH_TOKENS, 32_768)
-
-
-def test_the_stored_gather_graph_is_current():
-    assert GATHER_GRAPH.read_bytes() == gather_graph().SerializeToString()

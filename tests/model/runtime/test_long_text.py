@@ -8,7 +8,7 @@ import pytest
 from koelmo.model import Embedder
 from koelmo.model.embedder import embed_poolings
 from koelmo.model.options import Options
-from koelmo.model.runtime import long_text, onnx_network
+from koelmo.model.runtime import batch_run, onnx_network
 from koelmo.model.runtime.device_memory import BatchLimits
 from tests.model.helpers import close
 from tests.networks import torch_layers
@@ -36,16 +36,17 @@ def whole_and_windowed(request, tiny, imported):
 
 @pytest.mark.parametrize("layer", [None, 0, 1, "average", "all"])
 def test_windows_change_no_result(whole_and_windowed, layer, monkeypatch):
-    monkeypatch.setattr(long_text, "_MIN_SPARE_BYTES", 1)  # so that most windows are recomputed
+    monkeypatch.setattr(batch_run, "_MIN_SPARE_BYTES", 1)  # so that most windows are recomputed
     whole, windowed = whole_and_windowed
     for merge, unit in product(["concat", "weighted", "forward", "backward"], ["token", "word"]):
-        options = Options(layer, merge, 0.3, unit)
-        [expected], [actual] = (e.embed([TEXT], **vars(options)) for e in (whole, windowed))
+        chosen = {"layer": layer, "merge": merge, "alpha": 0.3, "unit": unit}
+        options = Options(**chosen)
+        [expected], [actual] = (e.embed([TEXT], **chosen) for e in (whole, windowed))
         close(actual.vectors, expected.vectors)
         [pooled] = embed_poolings(windowed, [TEXT], POOLINGS, options)
         close(pooled[0], expected.vectors.mean(-2))
         close(pooled[1], expected.vectors.max(-2))
-        close(pooled[2], whole.embed_pooled([TEXT], pooling="last", **vars(options))[0])
+        close(pooled[2], whole.embed_pooled([TEXT], pooling="last", **chosen)[0])
 
 
 def test_given_tokens_and_blanks_keep_their_rows_across_windows(whole_and_windowed):
@@ -85,3 +86,11 @@ print(pooling / e.vectors.nbytes, (peak() - before) / e.vectors.nbytes)"""
     pooling, tokens = map(float, subprocess.check_output([sys.executable, "-c", code]).split())
     assert pooling < 0.7  # holding every layer of every token would be 4
     assert 0.5 < tokens < 1.5
+
+
+@pytest.mark.parametrize("steps", [1, 7, 33, 70])
+def test_the_joint_layers_tiles_change_no_result(embedder, monkeypatch, steps):
+    texts = [TEXT, TEXT[:-9], "배"]
+    whole = embedder.embed(texts)
+    monkeypatch.setattr(onnx_network, "_JOINT_TILE_STEPS", steps)
+    close(*(np.vstack([e.vectors for e in found]) for found in (embedder.embed(texts), whole)))
