@@ -39,14 +39,13 @@ def test_windows_change_no_result(whole_and_windowed, layer, monkeypatch):
     monkeypatch.setattr(batch_run, "_MIN_SPARE_BYTES", 1)  # so that most windows are recomputed
     whole, windowed = whole_and_windowed
     for merge, unit in product(["concat", "weighted", "forward", "backward"], ["token", "word"]):
-        chosen = {"layer": layer, "merge": merge, "alpha": 0.3, "unit": unit}
-        options = Options(**chosen)
-        [expected], [actual] = (e.embed([TEXT], **chosen) for e in (whole, windowed))
+        options = Options(layer, merge, 0.3, unit)
+        [expected], [actual] = (e.embed([TEXT], **vars(options)) for e in (whole, windowed))
         close(actual.vectors, expected.vectors)
         [pooled] = embed_poolings(windowed, [TEXT], POOLINGS, options)
         close(pooled[0], expected.vectors.mean(-2))
         close(pooled[1], expected.vectors.max(-2))
-        close(pooled[2], whole.embed_pooled([TEXT], pooling="last", **chosen)[0])
+        close(pooled[2], whole.embed_pooled([TEXT], pooling="last", **vars(options))[0])
 
 
 def test_given_tokens_and_blanks_keep_their_rows_across_windows(whole_and_windowed):
