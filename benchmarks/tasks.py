@@ -10,11 +10,11 @@ from sklearn.pipeline import make_pipeline
 
 from benchmarks.common import XLM_R, homonym_file, parser, print_markdown, seconds
 from koelmo.downstream import ElmoVectorizer, Tagger, TextClassifier
+from koelmo.downstream.classify.decisions import tally
 from koelmo.downstream.classify.regressions import tfidf_probabilities
-from koelmo.downstream.classify.tallies import tally
 from koelmo.downstream.features.ngrams import tfidf_classifier
 from koelmo.downstream.labelling.occurrences import sense_vector
-from koelmo.evaluation.fitted_tasks import Entities
+from koelmo.evaluation.entities import Entities
 from koelmo.evaluation.homonyms import Homonyms
 from koelmo.evaluation.hugging_face import hugging_face_encoder
 from koelmo.evaluation.probes import probe

@@ -12,7 +12,7 @@ import typer
 
 from koelmo import __version__
 from koelmo.cli.failures import reported
-from koelmo.cli.urls import LocalPathsGroup
+from koelmo.cli.local_paths import LocalPathsGroup
 
 _MODULE_OF_COMMAND = {
     "find": "find",

@@ -11,9 +11,9 @@ from typer import Option
 
 from koelmo.cli import flags
 from koelmo.cli.printing import print_table
-from koelmo.downstream.reports import tables
+from koelmo.downstream.reports import sections
+from koelmo.downstream.reports.html_page import html_page
 from koelmo.downstream.reports.learning_curve import LearningCurve
-from koelmo.downstream.reports.page import html_page
 from koelmo.downstream.reports.report import Report
 from koelmo.downstream.saved import TASKS
 from koelmo.formats.atomic import write_atomically
@@ -65,9 +65,9 @@ class ReportFlags:
             write_atomically(self.page, html_page(report, title).encode(errors="replace"))
             logger.info("Wrote the report to %s", self.page)
         for table in (
-            tables.label_table(report),
-            tables.confusion_table(report, _ROWS),
-            tables.error_table(report, _ROWS, _CHARACTERS),
+            sections.label_table(report),
+            sections.confusion_table(report, _ROWS),
+            sections.error_table(report, _ROWS, _CHARACTERS),
         ):
             if table.rows:
                 print(table.title)
@@ -121,7 +121,7 @@ class CrossValidatedFitFlags(FitFlags):
 
 
 def print_summary(report: Report) -> None:
-    _print(tables.summary_table(report))
+    _print(sections.summary_table(report))
 
 
 def _with_curve(report: Report, measure: Callable[[], LearningCurve | None]) -> Report:
@@ -133,5 +133,5 @@ def _with_curve(report: Report, measure: Callable[[], LearningCurve | None]) -> 
         return replace(report, no_curve_reason=str(error))
 
 
-def _print(table: tables.Table) -> None:
+def _print(table: sections.Table) -> None:
     print_table([table.header, *(list(map(str, row)) for row in table.rows)])

@@ -3,7 +3,7 @@
 from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
-from koelmo.downstream.moved import keep_old_paths_importable
+from koelmo.downstream.legacy.moved import keep_old_paths_importable
 from koelmo.model.errors import TaskError
 from koelmo.model.extras import needs_extra
 
@@ -11,7 +11,7 @@ if TYPE_CHECKING:
     from koelmo.downstream.classify.classifier import Scores, TextClassifier
     from koelmo.downstream.features.module import ElmoModule
     from koelmo.downstream.features.vectorizer import ElmoVectorizer
-    from koelmo.downstream.integrations.morphemes import MorphemeEmbedding, embed_morphemes
+    from koelmo.downstream.integrations.morpheme_vectors import MorphemeEmbedding, embed_morphemes
     from koelmo.downstream.integrations.spacy_factories import spacy_pipeline as spacy_pipeline
     from koelmo.downstream.labelling.grouping import group_senses
     from koelmo.downstream.labelling.labeller import Sense, SenseLabeller
@@ -40,7 +40,7 @@ __all__ = [
 _MODULE_OF_NAME = {
     "ElmoModule": "downstream.features.module",
     "ElmoVectorizer": "downstream.features.vectorizer",
-    "MorphemeEmbedding": "downstream.integrations.morphemes",
+    "MorphemeEmbedding": "downstream.integrations.morpheme_vectors",
     "Occurrence": "downstream.labelling.occurrences",
     "Scores": "downstream.classify.classifier",
     "Sense": "downstream.labelling.labeller",
@@ -49,7 +49,7 @@ _MODULE_OF_NAME = {
     "Span": "downstream.tagging.spans",
     "Tagger": "downstream.tagging.tagger",
     "TextClassifier": "downstream.classify.classifier",
-    "embed_morphemes": "downstream.integrations.morphemes",
+    "embed_morphemes": "downstream.integrations.morpheme_vectors",
     "group_senses": "downstream.labelling.grouping",
     "spacy_pipeline": "downstream.integrations.spacy_factories",
 }

@@ -90,9 +90,6 @@ class SavedTask:
     def settings(self, schema: type[_Settings]) -> _Settings:
         return self._stored.parse(schema, "settings")
 
-    def has(self, name: str) -> bool:
-        return name in self.arrays
-
     def array(self, name: str, shape: tuple[int, ...]) -> Floats:
         """`shape` is what the settings and the model call for."""
         array = self.arrays.get(name)
@@ -107,6 +104,10 @@ class FittedTask(ModelUser, ABC):
     kind: str
     # The attributes that `_take` sets and that hold objects of ours. Unfitted, the first is None.
     _FITTED: ClassVar[tuple[str, ...]]
+    labels: list[Any]
+
+    def known_labels(self) -> list[str]:
+        return list(map(str, self.labels))
 
     @abstractmethod
     def _contents(self) -> Contents: ...

@@ -45,7 +45,7 @@ def vector_scores(
             found = [next(same) for _, same in groupby(ranked, lambda score: score.measure)]
         scores += found
     if baselines:
-        scores += (s for test in tests if not isinstance(test, Homonyms) for s in test.baselines())
+        scores += (s for test in tests for s in test.baselines())
     return scores
 
 

@@ -12,6 +12,7 @@ from koelmo.evaluation.encoders import Encoder
 from koelmo.evaluation.scores import Score
 from koelmo.formats.sense_uses import read_sense_uses
 from koelmo.model.arrays import Floats, unit_length
+from koelmo.model.embedding import span_vectors
 from koelmo.model.errors import TaskError
 
 _TIE = 1e-6
@@ -41,11 +42,7 @@ class Homonyms:
         vectors, neighbours = [], []
         for embedding, (start, end) in zip(encoder(self.texts), self.spans, strict=True):
             others = [not (a < end and start < b) for a, b in embedding.offsets]
-            vectors.append(
-                np.zeros_like(embedding.vectors[:, 0])
-                if all(others)
-                else embedding.span(start, end)
-            )
+            vectors.append(span_vectors(embedding, [(start, end)])[:, 0])
             cosines = np.einsum(
                 "vtd,vd->vt", unit_length(embedding.vectors[:, others]), unit_length(vectors[-1])
             )
@@ -60,6 +57,9 @@ class Homonyms:
             if not encoder.best_view_only:  # its vectors are centred, and its neighbours are not
                 kept = self.identity(vectors[:, index], neighbours[:, index])
                 yield Score.of("word identity", encoder.name, view, kept)
+
+    def baselines(self) -> list[Score]:
+        return []
 
     def by_word(self, vectors: Floats) -> NDArray[np.float64]:
         vectors, scores = unit_length(vectors.astype(np.float64)), []

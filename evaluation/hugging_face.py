@@ -15,10 +15,8 @@ _LONGEST = 512
 
 def hugging_face_encoder(name: str) -> Encoder:
     try:
-        tokenizer, model = (
-            AutoTokenizer.from_pretrained(name),
-            AutoModel.from_pretrained(name).eval(),
-        )
+        tokenizer = AutoTokenizer.from_pretrained(name)
+        model = AutoModel.from_pretrained(name).eval()
     except (OSError, ValueError) as error:
         raise TaskError(
             f"the encoder {name} cannot be loaded: {str(error).splitlines()[0]}"

@@ -1,7 +1,6 @@
 """Sentence similarity: Spearman's correlation between cosines and people's scores."""
 
 from collections.abc import Iterator
-from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
@@ -23,24 +22,18 @@ _COLUMNS = [
 ]
 
 
-@dataclass(frozen=True)
 class Similarity:
-    texts: list[str]  # each pair's two, in turn
-    wanted: list[float]
-
-    @classmethod
-    def read(cls, path: Path) -> "Similarity":
-        pairs = cls([], [])
+    def __init__(self, path: Path) -> None:
+        self.texts, self.wanted = list[str](), list[float]()  # two texts for each score
         for row in filled_rows(path, _COLUMNS, Reading()):
             *texts, score = map(as_text, row.values)
             try:
-                pairs.wanted.append(float(score.replace(",", ".")))
+                self.wanted.append(float(score.replace(",", ".")))
             except ValueError:
                 raise TaskError(f"{path}, line {row.line}: the score is not a number") from None
-            pairs.texts.extend(texts)
-        if len(set(pairs.wanted)) < 2:
+            self.texts += texts
+        if len(set(self.wanted)) < 2:
             raise TaskError(f"{path}: needs pairs with different scores")
-        return pairs
 
     def scores(self, encoder: Encoder) -> Iterator[Score]:
         vectors = mean_vectors(encoder, self.texts)

@@ -6,7 +6,7 @@ from functools import partial
 from pathlib import Path
 
 from koelmo.evaluation.dictionary_senses import LabelledUse, read_labelled_uses
-from koelmo.evaluation.fitted_tasks import CLASSIFIER, TAGGER, Entities
+from koelmo.evaluation.entities import Entities
 from koelmo.evaluation.frozen_vectors import Test
 from koelmo.evaluation.homonyms import Homonyms
 from koelmo.evaluation.probes import Classification, PartsOfSpeech
@@ -14,6 +14,7 @@ from koelmo.evaluation.similarity import Similarity
 
 Contents = Test | Entities | list[LabelledUse]
 
+CLASSIFIER, TAGGER = "TextClassifier()", "Tagger()"  # views that are fitted tasks
 _LABELS = 500
 
 
@@ -27,7 +28,7 @@ class StandardSet:
 def _classes(name: str, view: str, *, with_noise: bool = False) -> StandardSet:
     return StandardSet(
         (f"{name.lower()}/train.tsv", f"{name.lower()}/test.tsv"),
-        partial(Classification.read, max_labels=_LABELS, name=name, with_noise=with_noise),
+        partial(Classification, max_labels=_LABELS, name=name, with_noise=with_noise),
         {name: view},
     )
 
@@ -46,10 +47,10 @@ SETS = {
     ),
     "pos": StandardSet(
         ("ud-gsd/ko_gsd-ud-train.conllu", "ud-gsd/ko_gsd-ud-dev.conllu"),
-        PartsOfSpeech.read,
+        PartsOfSpeech,
         {"parts of speech": "average"},
     ),
-    "korsts": StandardSet(("korsts/dev.tsv",), Similarity.read, {"similarity": "default"}),
+    "korsts": StandardSet(("korsts/dev.tsv",), Similarity, {"similarity": "default"}),
     "senses": StandardSet(("senses/dev.jsonl",), read_labelled_uses, {"senses, all": ""}),
 }
 

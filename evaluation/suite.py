@@ -7,21 +7,17 @@ from importlib.util import find_spec
 from pathlib import Path
 from typing import Self
 
+import numpy as np
+
 from koelmo.downstream.classify.classifier import TextClassifier
 from koelmo.downstream.tagging.tagger import Tagger
 from koelmo.evaluation.dictionary_senses import sense_scores, sense_tagger_for
-from koelmo.evaluation.fitted_tasks import (
-    CLASSIFIER,
-    TAGGER,
-    Entities,
-    StaticTagger,
-    classifier_score,
-)
+from koelmo.evaluation.entities import Entities, StaticTagger
 from koelmo.evaluation.frozen_vectors import Baselines, Test, vector_scores
 from koelmo.evaluation.homonyms import Homonyms
 from koelmo.evaluation.probes import Classification
 from koelmo.evaluation.scores import Score
-from koelmo.evaluation.standard_sets import SETS, Contents, paths_of
+from koelmo.evaluation.standard_sets import CLASSIFIER, SETS, TAGGER, Contents, paths_of
 from koelmo.model.errors import TaskError
 from koelmo.model.folder import ModelFolder
 from koelmo.model.runtime.device import DeviceChoice
@@ -65,18 +61,17 @@ class Suite:
         self.headline_views.update(SETS["homonyms"].headlines)
 
     def add_classes(self, train: Path, test: Path) -> None:
-        classes = Classification.read(train, test, with_noise=False)
+        classes = Classification(train, test, with_noise=False)
         self.sets[classes.name], self.headline_views[classes.name] = classes, CLASSIFIER
 
     def scores(
         self,
         model: ModelFolder,
         baselines: Baselines | None,
-        *,
-        every_layer: bool = False,
-        sense_table: Path | None = None,
         device: DeviceChoice = "auto",
         threads: int | None = None,
+        every_layer: bool = False,
+        sense_table: Path | None = None,
     ) -> list[Score]:
         embedder = embedder_for(model, device, threads)
         tests = [test for test in self.sets.values() if isinstance(test, Test)]
@@ -86,7 +81,9 @@ class Suite:
             if isinstance(contents, Classification):
                 logger.info("Fitting a classifier on %s", contents.name)
                 classifier = TextClassifier(model).run_on(device, threads)
-                scores.append(classifier_score(contents, classifier))
+                found = classifier.fit(contents.texts, contents.labels).predict(contents.test_texts)
+                right = np.array(found) == contents.test_labels
+                scores.append(Score.of(contents.name, "koelmo", CLASSIFIER, right))
             elif isinstance(contents, Entities):
                 logger.info("Fitting a tagger on %s. --skip %s leaves it out.", contents.name, name)
                 tagger = Tagger(model).run_on(device, threads)

@@ -22,9 +22,7 @@ def read_sense_uses(path: Path, flag: str, sense_column: str = "sense") -> list[
     for row in filled_rows(path, columns, Reading()):
         text, word, sense, start, end = map(as_text, row.values)
         if not (start.isdecimal() and end.isdecimal() and text[int(start) : int(end)].strip()):
-            raise FileError(
-                f"{path}, line {row.line}: start and end do not mark a word of the text"
-            )
+            raise FileError.at(path, row.line, "start and end do not mark a word of the text")
         uses.append(SenseUse(word, sense, text, int(start), int(end)))
     if not uses:
         raise FileError(f"{path}: holds no labelled use")

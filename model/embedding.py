@@ -1,9 +1,13 @@
 """The result of embedding one text: its tokens, their offsets and their vectors."""
 
 from bisect import bisect_left, bisect_right
+from collections.abc import Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from operator import itemgetter
 from typing import NamedTuple
+
+import numpy as np
 
 from koelmo.model.arrays import Floats
 from koelmo.model.public import public
@@ -35,3 +39,13 @@ class Embedding:
             raise ValueError(f"no token overlaps the characters from {start} to {end}")
         mean: Floats = self.vectors[..., rows, :].mean(axis=-2)
         return mean
+
+
+def span_vectors(embedding: Embedding, spans: Sequence[tuple[int, int]]) -> Floats:
+    """(..., spans, dim): `Embedding.span` of each, or zeros where a span has no token."""
+    *layers, _, dim = embedding.vectors.shape
+    vectors = np.zeros((*layers, len(spans), dim), np.float32)
+    for row, (start, end) in enumerate(spans):
+        with suppress(ValueError):
+            vectors[..., row, :] = embedding.span(start, end)
+    return vectors

@@ -1,7 +1,6 @@
 """`koelmo evaluate`."""
 
 import json
-from collections.abc import Sequence
 from dataclasses import asdict
 from pathlib import Path
 from typing import Annotated
@@ -97,56 +96,36 @@ def evaluate(
         baselines = None if no_baselines else given
         if folder:
             suite = Suite.read(folder, set_names(only), set_names(skip))
-            scores = suite.scores(
-                scored,
-                baselines,
-                every_layer=every_layer,
-                sense_table=table,
-                device=device,
-                threads=threads,
-            )
+            scores = suite.scores(scored, baselines, device, threads, every_layer, table)
             headlines = list(suite.headlines(scores))
         else:
             tests: list[Test] = [Homonyms.read(homonyms)] if homonyms else []
-            tests += [PartsOfSpeech.read(*pos)] if pos else []
-            tests += [Classification.read(*classify, column, label, labels)] if classify else []
-            tests += [Similarity.read(similarity)] if similarity else []
+            tests += [PartsOfSpeech(*pos)] if pos else []
+            tests += [Classification(*classify, column, label, labels)] if classify else []
+            tests += [Similarity(similarity)] if similarity else []
             embedder = Embedder(scored, device, threads)
             scores += perplexity_scores(scored, embedder, perplexity) if perplexity else []
             scores += vector_scores(tests, scored, embedder, baselines)
 
-    print(scored.manifest.id)
-    _print_each_measure(scores)
-    if headlines:
-        _print_summary(headlines)
-    if to_json:
-        report = {
-            "format_version": 1,
-            "model": scored.manifest.id,
-            "scores": list(map(asdict, scores)),
-        }
-        write_atomically(to_json, json.dumps(report, indent=2).encode())
-
-
-def _print_each_measure(scores: Sequence[Score]) -> None:
+    print(model_id := scored.manifest.id)
     for measure in dict.fromkeys(score.measure for score in scores):
         rows = [[f"{s.system} {s.view}", *_figures(s)] for s in scores if s.measure == measure]
         print()
         print_table([[title(measure), "Score", "95% interval"], *rows])
-
-
-def _print_summary(headlines: Sequence[tuple[Score, Score | None]]) -> None:
-    rows = [
-        [
-            title(ours.measure),
-            ours.view,
-            *_figures(ours),
-            f"{other.value:.1f} {other.system} {other.view}" if other else "",
+    if headlines:
+        rows = [
+            [title(ours.measure), ours.view, *_figures(ours), _named(other) if other else ""]
+            for ours, other in headlines
         ]
-        for ours, other in headlines
-    ]
-    print()
-    print_table([["Summary", "With", "Score", "95% interval", "Best baseline"], *rows])
+        print()
+        print_table([["Summary", "With", "Score", "95% interval", "Best baseline"], *rows])
+    if to_json:
+        report = {"format_version": 1, "model": model_id, "scores": list(map(asdict, scores))}
+        write_atomically(to_json, json.dumps(report, indent=2).encode())
+
+
+def _named(score: Score) -> str:
+    return f"{score.value:.1f} {score.system} {score.view}"
 
 
 def _figures(score: Score) -> list[str]:

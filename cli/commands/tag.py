@@ -16,9 +16,9 @@ from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import Report, Tally
 from koelmo.downstream.tagging.comparing import measures
 from koelmo.downstream.tagging.conflicts import conflicts_in
-from koelmo.downstream.tagging.examples import read_examples
 from koelmo.downstream.tagging.holdout import Holdout
 from koelmo.downstream.tagging.spans import Example
+from koelmo.downstream.tagging.tagged_files import read_examples
 from koelmo.downstream.tagging.tagger import Tagger
 from koelmo.formats.rows import TokenUnit
 from koelmo.model.errors import TaskError

@@ -10,12 +10,11 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 from typing_extensions import TypedDict
 
+from koelmo.downstream.classify.decisions import decisions
 from koelmo.downstream.classify.estimator import TextEstimator, not_fitted_error
 from koelmo.downstream.classify.linear import Linear, Probabilities
-from koelmo.downstream.classify.settings import DEFAULT_FEATURES, ClassifierSettings
-from koelmo.downstream.classify.tallies import cross_validated_tallies
 from koelmo.downstream.classify.targets import Label, Labels, Targets
-from koelmo.downstream.classify.thresholds import decisions
+from koelmo.downstream.classify.task_json import DEFAULT_FEATURES, ClassifierSettings
 from koelmo.downstream.features.ngram_table import NgramTable
 from koelmo.downstream.features.text_vectors import checked_column
 from koelmo.downstream.reports.duplicates import warn_of_conflicts
@@ -151,7 +150,7 @@ class TextClassifier(TextEstimator, FittedTask):
     ) -> dict[str, Scores]:
         """Scores for "koelmo" and "tfidf" on the same folds. It does not fit this classifier."""
         learner = self.learner(texts, labels)
-        tallies = cross_validated_tallies(learner, learner.splits(folds))
+        tallies = learner.tallies(learner.splits(folds))
         return {system: Scores(tally.accuracy, tally.macro_f1) for system, tally in tallies.items()}
 
     def _contents(self) -> Contents:
@@ -178,7 +177,7 @@ class TextClassifier(TextEstimator, FittedTask):
         self.labels, self._features = settings.labels, settings.features
         self._fitted_on_matrix = settings.fitted_on_matrix
         self.label_separator = settings.label_separator
-        if saved.has("thresholds"):
+        if "thresholds" in saved.arrays:
             self.thresholds_ = saved.array("thresholds", (count,))
         size = settings.features.size(saved.model.manifest) + len(ngrams)
         self._linear = Linear(
@@ -213,9 +212,6 @@ class TextClassifier(TextEstimator, FittedTask):
     def labels_in(self, result: Result) -> set[str]:
         found = [result["label"]] if self.thresholds_ is None else result["labels"]
         return {str(label) for label in found if label is not None}
-
-    def known_labels(self) -> list[str]:
-        return list(map(str, self.labels))
 
     def result_bytes(self, tokens: int) -> int:
         return 40 + sum(2 * len(name.encode()) + 16 for name in self.known_labels())

@@ -4,10 +4,8 @@ from collections.abc import Sequence
 from typing import TYPE_CHECKING
 
 from koelmo.downstream.classify.classifier import TextClassifier
-from koelmo.downstream.classify.tallies import cross_validated_tallies, tally
-from koelmo.downstream.classify.thresholds import decisions
-from koelmo.downstream.reports.learning_curve import LearningCurve
-from koelmo.downstream.reports.report import Report, Tally, class_measures
+from koelmo.downstream.classify.decisions import decisions, tally
+from koelmo.downstream.reports.report import Report, Tally, class_measures, macro_f1_curve
 from koelmo.formats.labelled_texts import LabelledRow
 
 if TYPE_CHECKING:
@@ -18,20 +16,8 @@ def cross_validated_report(
     classifier: TextClassifier, learner: "Learner", folds: int, *, with_curve: bool
 ) -> Report:
     splits = learner.splits(folds)
-    tallies = cross_validated_tallies(learner, splits)
-
-    def macro_f1(tallies: dict[str, Tally]) -> dict[str, float]:
-        return {system: tally.macro_f1 for system, tally in tallies.items()}
-
-    curve = None
-    if with_curve:
-        curve = LearningCurve.measured(
-            "macro F1",
-            splits,
-            learner.targets.strata,
-            lambda smaller: macro_f1(cross_validated_tallies(learner, smaller)),
-            macro_f1(tallies),
-        )
+    tallies, strata = learner.tallies(splits), learner.targets.strata
+    curve = macro_f1_curve(splits, strata, learner.tallies, tallies) if with_curve else None
     return Report(
         f"{len(learner.texts):,} texts were scored by {len(splits)}-fold cross-validation, with "
         "near-duplicates kept in one fold. The baseline, tfidf, is a logistic regression over "

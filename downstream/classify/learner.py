@@ -7,13 +7,19 @@ from functools import cached_property
 
 import numpy as np
 
+from koelmo.downstream.classify.decisions import (
+    DEFAULT_THRESHOLD,
+    decisions,
+    tally,
+    tuned_thresholds,
+)
 from koelmo.downstream.classify.linear import Linear, Probabilities
 from koelmo.downstream.classify.regressions import fit_linear, tfidf_probabilities
-from koelmo.downstream.classify.settings import Features
 from koelmo.downstream.classify.targets import Targets
-from koelmo.downstream.classify.thresholds import DEFAULT_THRESHOLD, tuned_thresholds
+from koelmo.downstream.classify.task_json import Features
 from koelmo.downstream.reports.duplicates import Conflict, Duplicates
 from koelmo.downstream.reports.folds import Split, class_folds, grouped_folds
+from koelmo.downstream.reports.report import Tally
 from koelmo.formats.labelled_texts import LabelledRow
 from koelmo.model.arrays import Floats, Ids
 from koelmo.model.config import Precision
@@ -82,9 +88,21 @@ class Learner:
                 probabilities[test] = linear.probabilities(dense[test], unseen)
         return probabilities
 
+    def tallies(self, splits: Sequence[Split]) -> dict[str, Tally]:
+        """koelmo's and TF-IDF's, from the same folds and the same way of choosing thresholds."""
+        targets, multi_label, tallies = self.targets, self.targets.multi_label, {}
+        for system in ("koelmo", "tfidf"):
+            probabilities = self.held_out(splits, baseline=system == "tfidf")
+            chosen = decisions(probabilities, None)
+            for train, test in splits if multi_label else ():
+                # A fold's thresholds come from the other folds, so its own labels do not tune them.
+                thresholds = tuned_thresholds(probabilities[train], targets.indicators[train])
+                chosen[test] = decisions(probabilities[test], thresholds)
+            tallies[system] = tally(self._rows, targets.labels, probabilities, chosen, multi_label)
+        return tallies
+
     def conflicts(self) -> list[Conflict]:
-        examples = list(map(LabelledRow, self.lines, self.texts, self.targets.names()))
-        return self._duplicates.conflicts(examples)
+        return self._duplicates.conflicts(self._rows)
 
     def _at(self, rows: Ids) -> list[str]:
         return [self.texts[row] for row in rows]
@@ -109,3 +127,7 @@ class Learner:
     @cached_property
     def _duplicates(self) -> Duplicates:
         return Duplicates(self.texts)
+
+    @cached_property
+    def _rows(self) -> list[LabelledRow]:
+        return list(map(LabelledRow, self.lines, self.texts, self.targets.names()))

@@ -14,8 +14,8 @@ import numpy as np
 import srsly
 from spacy.tokens import Doc, Span, Token
 
-from koelmo.downstream.integrations.span_vectors import span_vectors
 from koelmo.model.arrays import Floats
+from koelmo.model.embedding import span_vectors
 from koelmo.model.folder import MODELS, ModelCopy
 from koelmo.model.options import Merge, Options
 from koelmo.model.runtime.device import DeviceChoice

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
 from koelmo.downstream.features.windows import windows_of
-from koelmo.downstream.labelling.examples import SenseExamples, nearest_centre
+from koelmo.downstream.labelling.centroids import SenseExamples, nearest_centre
 from koelmo.downstream.labelling.occurrences import occurrence_vectors
 from koelmo.downstream.reports.duplicates import warn_of_conflicts
 from koelmo.downstream.reports.report import Comparison, Report, Tally, class_measures
@@ -56,6 +56,7 @@ class SenseLabeller(FittedTask):
     """A nearest-centroid classifier over the vectors of one word's occurrences."""
 
     kind = "senses"
+    result_type = LabellerResult
     _FITTED = ("_centres",)
 
     def __init__(
@@ -103,10 +104,6 @@ class SenseLabeller(FittedTask):
             "centres", (len(self.labels), saved.model.manifest.network.width)
         )
 
-    @property
-    def result_type(self) -> type:
-        return LabellerResult
-
     def results(self, texts: Iterable[str], *, min_confidence: float = 0.0) -> list[Result]:
         """A labeller has no probabilities, so `min_confidence` applies to the margin."""
 
@@ -117,9 +114,6 @@ class SenseLabeller(FittedTask):
 
     def labels_in(self, result: Result) -> set[str]:
         return {sense["label"] for sense in result["senses"]} - {None}
-
-    def known_labels(self) -> list[str]:
-        return self.labels
 
     def result_bytes(self, tokens: int) -> int:
         return 20 + (100 + max((len(label.encode()) for label in self.labels), default=0)) * tokens

@@ -1,1 +1,1 @@
-"""Opens what earlier releases pickled. Nothing else imports it."""
+"""Opens what earlier releases pickled."""

@@ -7,7 +7,7 @@ from typing import Any
 
 from koelmo.downstream.classify import classifier
 from koelmo.downstream.classify.linear import Linear as TodaysLinear
-from koelmo.downstream.classify.settings import Features
+from koelmo.downstream.classify.task_json import Features
 from koelmo.downstream.features.ngram_table import NgramTable, without_spaces
 from koelmo.downstream.tagging import tagger
 from koelmo.downstream.tagging.head import TagHead, idle_convolutions

@@ -2,13 +2,15 @@
 
 import logging
 from collections import Counter
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field, replace
 from itertools import product
 
 from koelmo.downstream.reports.duplicates import Conflict
+from koelmo.downstream.reports.folds import Split
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.formats.labelled_texts import LabelledRow, spelling_key
+from koelmo.model.arrays import Ids
 
 logger = logging.getLogger(__name__)
 
@@ -111,6 +113,22 @@ class Report:
 
 def class_measures(tally: Tally) -> dict[str, float]:
     return {"Accuracy": tally.accuracy, "Macro F1": tally.macro_f1}
+
+
+def macro_f1_curve(
+    splits: Sequence[Split],
+    strata: Ids,
+    tallies_of: Callable[[Sequence[Split]], dict[str, Tally]],
+    full: dict[str, Tally],
+) -> LearningCurve:
+    """`full` is what `tallies_of` gave for `splits`."""
+
+    def scores(tallies: dict[str, Tally]) -> dict[str, float]:
+        return {system: tally.macro_f1 for system, tally in tallies.items()}
+
+    return LearningCurve.measured(
+        "macro F1", splits, strata, lambda smaller: scores(tallies_of(smaller)), scores(full)
+    )
 
 
 def in_known_spelling(rows: Sequence[LabelledRow], known: Sequence[str]) -> list[LabelledRow]:

@@ -7,7 +7,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from koelmo.downstream.tagging.features import BUCKETS, CharacterFeatures
+from koelmo.downstream.tagging.character_steps import BUCKETS, CharacterFeatures
 from koelmo.model.arrays import Floats
 
 TOKEN_WIDTH, CLUE_WIDTH, HIDDEN_WIDTH = 128, 32, 256

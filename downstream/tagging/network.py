@@ -14,7 +14,7 @@ from torch import Tensor, nn
 from torch.nn import functional
 from tqdm import tqdm
 
-from koelmo.downstream.tagging.features import BUCKETS, CharacterFeatures
+from koelmo.downstream.tagging.character_steps import BUCKETS, CharacterFeatures
 from koelmo.downstream.tagging.head import CLUE_WIDTH, DILATIONS, HIDDEN_WIDTH, TOKEN_WIDTH, TagHead
 
 _BATCH_TEXTS = 32

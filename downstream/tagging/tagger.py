@@ -4,7 +4,7 @@ from collections.abc import Iterable, Iterator, Sequence
 from copy import copy
 from itertools import chain
 from pathlib import Path
-from typing import Self
+from typing import Any, Self
 
 from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
@@ -13,13 +13,17 @@ from koelmo.downstream.features.windows import windows_of
 from koelmo.downstream.reports.duplicates import warn_of_conflicts
 from koelmo.downstream.reports.report import Tally, warn_of_unseen
 from koelmo.downstream.saved import Contents, DistinctList, FittedTask, Folder, SavedTask
+from koelmo.downstream.tagging.character_steps import (
+    CharacterFeatures,
+    character_features,
+    feature_count,
+)
 from koelmo.downstream.tagging.comparing import compare_entities, compare_words, measures
 from koelmo.downstream.tagging.conflicts import conflicts_in
-from koelmo.downstream.tagging.examples import read_examples
-from koelmo.downstream.tagging.features import CharacterFeatures, character_features, feature_count
 from koelmo.downstream.tagging.head import TagHead, idle_convolutions, weight_shapes
 from koelmo.downstream.tagging.scheme import TagScheme
 from koelmo.downstream.tagging.spans import Example, Span, trimmed
+from koelmo.downstream.tagging.tagged_files import read_examples
 from koelmo.downstream.task import Result
 from koelmo.formats.rows import TokenUnit
 from koelmo.model.arrays import Floats
@@ -61,6 +65,7 @@ class Tagger(FittedTask):
     """
 
     kind = "tagger"
+    result_type = TaggerResult
     _epochs = _EPOCHS
     _FITTED = ("_head",)
 
@@ -134,10 +139,6 @@ class Tagger(FittedTask):
             saved.arrays.update(idle_convolutions())
         self._head = TagHead({name: saved.array(name, shape) for name, shape in shapes.items()})
 
-    @property
-    def result_type(self) -> type:
-        return TaggerResult
-
     def results(self, texts: Iterable[str], *, min_confidence: float = 0.0) -> list[Result]:
         """Spans that are less confident than `min_confidence` are left out."""
 
@@ -149,9 +150,6 @@ class Tagger(FittedTask):
 
     def labels_in(self, result: Result) -> set[str]:
         return {span["label"] for span in result["spans"]}
-
-    def known_labels(self) -> list[str]:
-        return self.labels
 
     def result_bytes(self, tokens: int) -> int:
         return 20 + (120 + max((len(label.encode()) for label in self.labels), default=0)) * tokens
@@ -206,16 +204,11 @@ class Tagger(FittedTask):
 
 
 def _examples(
-    source: Folder | Iterable[str],
-    spans: Spans | None,
-    encoding: str | None,
-    column: str,
-    token_column: str | None,
-    tokens: TokenUnit | None,
+    source: Folder | Iterable[str], spans: Spans | None, *reading: Any
 ) -> tuple[list[Example], bool]:
+    """`reading` is for `read_examples`, if `source` is a file."""
     if spans is None:
-        path = Path(source)  # type: ignore[arg-type]
-        return read_examples(path, encoding, column, token_column=token_column, tokens=tokens)
+        return read_examples(Path(source), *reading)  # type: ignore[arg-type]
     texts, spans = checked_texts(source), list(spans)  # type: ignore[arg-type]
     if len(texts) != len(spans):
         raise TaskError(f"there are {len(texts)} texts and {len(spans)} lists of spans")

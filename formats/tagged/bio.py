@@ -19,8 +19,13 @@ from koelmo.formats.tagged.columns import (
 from koelmo.formats.tagged.numbering import split_into_sentences
 from koelmo.formats.tagged.schemes import Scheme, TagError, holds_tags, parse_tag, split_tags
 from koelmo.formats.tagged.sentence import Sentence
-from koelmo.formats.tagged.spacing import CHARACTER, spaces_in_comments, with_spacing
-from koelmo.formats.tagged.tokens import with_subwords_joined, without_parts_of_speech
+from koelmo.formats.tagged.spacing import (
+    CHARACTER,
+    spaces_in_comments,
+    with_spacing,
+    with_subwords_joined,
+    without_parts_of_speech,
+)
 
 
 def bio_sentences(

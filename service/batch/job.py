@@ -12,8 +12,8 @@ from typing import Any
 from koelmo.formats.outputs import xlsx
 from koelmo.formats.outputs.jsonl import as_lines
 from koelmo.formats.outputs.layout import FORMAT_VERSION, Layout
+from koelmo.service.batch.engines.job_plan import Plan
 from koelmo.service.batch.engines.local import run_locally
-from koelmo.service.batch.engines.plan import Plan
 from koelmo.service.batch.engines.ray_data import run_on_ray
 from koelmo.service.batch.finished import (
     PARTS,

@@ -1,8 +1,8 @@
 """The FastAPI application, put together."""
 
 import asyncio
-from collections.abc import AsyncIterator, Iterator
-from contextlib import ExitStack, asynccontextmanager, closing, contextmanager
+from collections.abc import AsyncIterator
+from contextlib import ExitStack, asynccontextmanager, closing
 from importlib.metadata import version
 from traceback import clear_frames
 from typing import Any
@@ -13,62 +13,24 @@ from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 
-from koelmo.downstream.task import Task, load_task
-from koelmo.model import ModelError
-from koelmo.model.errors import TaskError
-from koelmo.model.folder import ModelFolder
-from koelmo.model.runtime.threads import usable_cpus
-from koelmo.model.sharing import embedder_for
 from koelmo.service.http.backend import Backend
 from koelmo.service.http.errors import ErrorReply, RequestError
 from koelmo.service.http.middleware import CLIENT_LEFT, RequestMiddleware
 from koelmo.service.http.process.analyser import AnalyserProcess
 from koelmo.service.http.routes.openai import openai_routes
 from koelmo.service.http.routes.page import page_routes
-from koelmo.service.http.routes.predict import predict_routes
 from koelmo.service.http.routes.status import status_routes
 from koelmo.service.http.routes.tasks import task_routes
 from koelmo.service.http.routes.tei import tei_routes
-from koelmo.service.http.routes.tokens import token_routes
-from koelmo.service.http.senses import LazySenseTagger
+from koelmo.service.http.routes.tei_predict import predict_routes
+from koelmo.service.http.routes.token_embeddings import token_routes
 from koelmo.service.http.settings import Settings
-
-
-def load_tasks(settings: Settings) -> dict[str, Task]:
-    tasks = {}
-    for name, folder in settings.tasks.items():
-        with _naming_task(name):
-            tasks[name] = load_task(folder, precision=settings.precision)
-    return tasks
-
-
-@contextmanager
-def _naming_task(name: str) -> Iterator[None]:
-    try:
-        yield
-    except (TaskError, ModelError) as error:
-        raise TaskError(f"the task {name!r} cannot be served: {error}") from error
-
-
-def create_backend(settings: Settings) -> Backend:
-    folder = ModelFolder(settings.model)
-    tasks, senses = load_tasks(settings), LazySenseTagger(settings)
-    # Each call uses one thread, as the batcher's own threads share the cores. Tasks on the same
-    # model get the same embedder.
-    embedder = embedder_for(folder, settings.device, 1, settings.precision)
-    for name, task in tasks.items():
-        with _naming_task(name):
-            task.run_on(settings.device, 1)
-    cores = max(usable_cpus() // settings.workers, 1)
-    threads = settings.threads or cores
-    takes_turns = cores == threads == 1 and embedder.device == "cpu"
-    return Backend(embedder, tasks, senses, threads, settings.limits, takes_turns=takes_turns)
 
 
 def create_app(settings: Settings) -> FastAPI:
     with ExitStack() as on_failure:
         analyser = on_failure.enter_context(closing(AnalyserProcess()))
-        backend = create_backend(settings)
+        backend = Backend(settings)
         on_failure.pop_all()
 
     @asynccontextmanager
@@ -93,9 +55,9 @@ def create_app(settings: Settings) -> FastAPI:
         predict_routes,
         openai_routes,
         status_routes,
+        page_routes,
     ):
         app.include_router(routes(backend))
-    app.include_router(page_routes(backend, ModelFolder(settings.model)))
     for kind in (RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _answer)
     app.add_middleware(RequestMiddleware, settings, backend.admission, backend.metrics)

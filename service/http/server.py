@@ -14,7 +14,8 @@ from fastapi import FastAPI
 from koelmo.formats.errors import FileError
 from koelmo.model import Embedder
 from koelmo.model.errors import DeviceError, ModelError, TaskError
-from koelmo.service.http.app import create_app, load_tasks
+from koelmo.service.http.app import create_app
+from koelmo.service.http.backend import load_tasks
 from koelmo.service.http.limits.connection import LimitedConnection
 from koelmo.service.http.metrics import SHARED_FOLDER_VARIABLE
 from koelmo.service.http.process.malloc_tuning import return_large_blocks

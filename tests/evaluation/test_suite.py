@@ -1,7 +1,7 @@
 import pytest
 
 from koelmo.downstream import Tagger
-from koelmo.evaluation.fitted_tasks import Entities
+from koelmo.evaluation.entities import Entities
 from koelmo.evaluation.standard_sets import SETS
 from tests.evaluation.helpers import entity_lines, scores_of, write_standard_sets
 from tests.running import koelmo

@@ -14,7 +14,7 @@ from numpy.testing import assert_allclose
 from sklearn.base import clone
 
 from koelmo.downstream import TaskError
-from koelmo.downstream.moved import MOVED
+from koelmo.downstream.legacy.moved import MOVED
 from koelmo.downstream.task import load_task
 from koelmo.model import Embedder
 from koelmo.model.folder import ModelFolder

@@ -10,7 +10,7 @@ from koelmo.formats.outputs.layout import DATA, Chunk, Writer
 from koelmo.formats.outputs.npy import NpyWriter
 from koelmo.formats.outputs.parquet import ParquetWriter
 from koelmo.formats.outputs.xlsx import XlsxWriter
-from koelmo.service.batch.engines.plan import Plan, Written
+from koelmo.service.batch.engines.job_plan import Plan, Written
 from koelmo.service.batch.journal import read_differently
 from koelmo.service.batch.progress import Progress
 from koelmo.service.batch.request import OutputFormat

@@ -19,7 +19,7 @@ from koelmo.formats.outputs.arrow_columns import as_array
 from koelmo.formats.outputs.layout import Chunk, Layout
 from koelmo.formats.outputs.parquet import as_file, no_rows
 from koelmo.model.errors import DeviceError, ModelError
-from koelmo.service.batch.engines.plan import Plan, Written
+from koelmo.service.batch.engines.job_plan import Plan, Written
 from koelmo.service.batch.engines.ray_cluster import (
     ActorSize,
     choose_actor_size,

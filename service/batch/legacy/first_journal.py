@@ -17,7 +17,7 @@ from koelmo.formats.outputs.arrow_columns import as_array, as_string
 from koelmo.formats.outputs.jsonl import as_json
 from koelmo.formats.outputs.layout import DATA
 from koelmo.formats.outputs.parquet import ParquetWriter
-from koelmo.service.batch.engines.plan import Plan
+from koelmo.service.batch.engines.job_plan import Plan
 from koelmo.service.batch.finished import PARTS
 
 StoredRows = Iterator[dict[str, Any]]

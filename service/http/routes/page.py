@@ -1,7 +1,6 @@
 """The page at `/`, and the routes that only it uses. They are not part of the public API."""
 
 from collections.abc import Callable
-from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
 from typing import Annotated, Any
@@ -11,7 +10,6 @@ from pydantic import BaseModel, Field
 
 from koelmo.model import ModelError
 from koelmo.model.errors import TaskError
-from koelmo.model.folder import ModelFolder
 from koelmo.model.inspection.gates import GATES, Gates
 from koelmo.model.inspection.language_model import LanguageModel
 from koelmo.service.http.backend import Backend
@@ -53,27 +51,21 @@ class GatesRequest(BaseModel, extra="forbid", strict=True):
     layer: int = Field(ge=1)
 
 
-@dataclass(frozen=True)
-class _PerItem:
-    """A function for the batcher, so that the page's work waits in the same bounded queue."""
-
-    work: Callable[[Any], Any]
-
-    def __call__(self, items: list[Any], /) -> list[Any]:
-        try:
-            return list(map(self.work, items))
-        except (ModelError, TaskError) as error:
-            raise RequestError("Validation", str(error)) from None
-
-
-def page_routes(backend: Backend, folder: ModelFolder) -> APIRouter:
-    router, depth = APIRouter(include_in_schema=False), folder.manifest.network.depth
+def page_routes(backend: Backend) -> APIRouter:
+    router, folder = APIRouter(include_in_schema=False), backend.folder
     # Loaded on first use: most servers never show the page.
     language_model = cache(lambda: LanguageModel(folder, backend.embedder))
     gates = cache(lambda: Gates(folder, backend.embedder))
 
     for path, file in _FILES.items():
         router.get(path)(_sender(file.read_bytes(), _TYPES[file.suffix]))
+
+    async def queued(request: Request, work: Callable[[], Any], tokens: int) -> Any:
+        """The page's work waits in the same bounded queue as the rest."""
+        try:
+            return (await backend.run(request, lambda _: [work()], [None], [tokens]))[0]
+        except (ModelError, TaskError) as error:
+            raise RequestError("Validation", str(error)) from None
 
     async def token_count(text: str) -> int:
         [count] = (await backend.count("text", [text])).sizes
@@ -91,16 +83,6 @@ def page_routes(backend: Backend, folder: ModelFolder) -> APIRouter:
         found = zip(body.texts, finder.find(body.texts, backend.embedder), strict=True)
         return [{"uses": uses, "matches": finder.matches(text)} for text, uses in found]
 
-    def substitutes_for(body: SubstitutesRequest) -> Any:
-        return language_model().substitutes(body.text, body.token, _SUBSTITUTES)
-
-    def gates_along(body: GatesRequest) -> Any:
-        opened = gates().along(body.text, min(body.layer, depth))
-        means = {
-            way: dict(zip(GATES, g.mean(2).tolist(), strict=True)) for way, g in opened.items()
-        }
-        return {"layer": min(body.layer, depth), **means}
-
     @router.post("/page/find")
     async def find(body: FindRequest, request: Request) -> Any:
         """For each text, the word's `uses`, and the `matches` of its letters, used or not."""
@@ -109,18 +91,24 @@ def page_routes(backend: Backend, folder: ModelFolder) -> APIRouter:
             raise RequestError("Validation", message)
         tokens = sum((await backend.count("texts", body.texts)).sizes)
         await backend.senses.running()
-        return (await backend.run(request, _PerItem(occurrences), [body], [tokens]))[0]
+        return await queued(request, lambda: occurrences(body), tokens)
 
     @router.post("/page/substitutes")
     async def substitutes(body: SubstitutesRequest, request: Request) -> Any:
         if body.token >= (count := await token_count(body.text)):
             raise RequestError("Validation", f"token: the text has only {count}")
-        return (await backend.run(request, _PerItem(substitutes_for), [body], [count]))[0]
+        return await queued(
+            request,
+            lambda: language_model().substitutes(body.text, body.token, _SUBSTITUTES),
+            count,
+        )
 
     @router.post("/page/gates")
     async def mean_gates(body: GatesRequest, request: Request) -> Any:
-        count = await token_count(body.text)
-        return (await backend.run(request, _PerItem(gates_along), [body], [count]))[0]
+        count, layer = await token_count(body.text), min(body.layer, folder.manifest.network.depth)
+        opened = await queued(request, lambda: gates().along(body.text, layer), count)
+        means = {w: dict(zip(GATES, g.mean(2).tolist(), strict=True)) for w, g in opened.items()}
+        return {"layer": layer, **means}
 
     return router
 

@@ -24,10 +24,8 @@ _INLINE_CHARACTERS = 300  # tokenising more is left to a helper thread
 
 
 def tei_routes(backend: Backend) -> APIRouter:
-    router, embedder = (
-        APIRouter(tags=["text-embeddings-inference"], route_class=QuickRoute),
-        backend.embedder,
-    )
+    router = APIRouter(tags=["text-embeddings-inference"], route_class=QuickRoute)
+    embedder = backend.embedder
 
     @router.post("/embed", response_model=list[list[float]])
     @router.post("/", include_in_schema=False)

@@ -4,7 +4,7 @@ from sklearn.metrics import f1_score, precision_recall_fscore_support
 
 from koelmo.downstream.classify.targets import names_in
 from koelmo.downstream.reports.report import Comparison, Report, Tally
-from koelmo.downstream.reports.tables import error_table
+from koelmo.downstream.reports.sections import error_table
 
 
 def test_scores_agree_with_scikit_learn():

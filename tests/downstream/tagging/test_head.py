@@ -1,7 +1,7 @@
 import numpy as np
 import torch
 
-from koelmo.downstream.tagging.features import character_features
+from koelmo.downstream.tagging.character_steps import character_features
 from koelmo.downstream.tagging.network import TagNetwork
 from tests.samples import AWKWARD
 

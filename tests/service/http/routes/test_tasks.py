@@ -5,7 +5,7 @@ import subprocess
 
 import pytest
 
-from koelmo.service.http.app import create_backend
+from koelmo.service.http.backend import Backend
 from koelmo.service.http.settings import Settings
 from tests.running import KOELMO, koelmo
 from tests.samples import write_lines
@@ -82,7 +82,7 @@ def test_an_unknown_task_gets_the_names_of_the_known_ones(task_server):
 
 
 def test_tasks_and_vector_routes_share_one_model(tiny, task_folders):
-    backend = create_backend(Settings(model=tiny, tasks=task_folders, threads=1))
+    backend = Backend(Settings(model=tiny, tasks=task_folders, threads=1))
     backend.batcher.close()
     assert all(task._embedder() is backend.embedder for task in backend.tasks.values())
 
@@ -102,7 +102,7 @@ def test_a_broken_task_stops_the_start_and_is_named(tiny, task_folders, tmp_path
 
 def test_int8_applies_to_vectors_tasks_and_senses(tiny, task_folders):
     settings = Settings(model=tiny, tasks=task_folders, threads=1, precision="int8")
-    backend = create_backend(settings)
+    backend = Backend(settings)
     backend.batcher.close()
     assert all(task._embedder() is backend.embedder for task in backend.tasks.values())
     senses = asyncio.run(backend.senses.loaded())

@@ -1,4 +1,4 @@
-"""The ready-made tasks with their default settings, scored as a user would fit them."""
+"""Entities, scored by a tagger with its default settings, as a user would fit it."""
 
 import random
 from collections.abc import Iterator
@@ -8,24 +8,14 @@ from typing import Self
 
 import numpy as np
 
-from koelmo.downstream.classify.classifier import TextClassifier
-from koelmo.downstream.tagging.examples import read_examples
-from koelmo.downstream.tagging.features import CharacterFeatures
+from koelmo.downstream.tagging.character_steps import CharacterFeatures
 from koelmo.downstream.tagging.spans import Example
+from koelmo.downstream.tagging.tagged_files import read_examples
 from koelmo.downstream.tagging.tagger import Tagger
-from koelmo.evaluation.probes import Classification
 from koelmo.evaluation.scores import Score, ratio
 from koelmo.model.errors import TaskError
 
-CLASSIFIER, TAGGER = "TextClassifier()", "Tagger()"
-
 _TEST_SHARE = 0.2
-
-
-def classifier_score(classes: Classification, classifier: TextClassifier) -> Score:
-    classifier.fit(classes.train_texts, classes.train_labels)
-    predicted = classifier.predict(classes.test_texts)
-    return Score.of(classes.name, "koelmo", CLASSIFIER, np.array(predicted) == classes.test_labels)
 
 
 class StaticTagger(Tagger):

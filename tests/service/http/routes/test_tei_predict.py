@@ -6,7 +6,7 @@ from huggingface_hub import InferenceClient
 from scipy.special import expit, softmax
 
 from koelmo.downstream import TextClassifier
-from koelmo.service.http.routes.predict import _RankedLabels
+from koelmo.service.http.routes.tei_predict import _RankedLabels
 from tests.service.http.routes.helpers import TASK_TEXTS, approximately
 
 FIRST, _, SECOND = TASK_TEXTS[:3]

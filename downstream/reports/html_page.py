@@ -5,7 +5,7 @@ from typing import Any
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 
-from koelmo.downstream.reports import tables
+from koelmo.downstream.reports import sections
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import Report
 
@@ -20,7 +20,7 @@ def html_page(report: Report, title: str) -> str:
     templates.tests["a"] = isinstance
     axes = _axes(report.curve) if report.curve else {}
     page = templates.get_template("page.html")
-    return page.render(title=title, report=report, tables=tables, **axes)
+    return page.render(title=title, report=report, tables=sections, **axes)
 
 
 def _axes(curve: LearningCurve) -> dict[str, Any]:

@@ -1,8 +1,8 @@
 import html
 import re
 
+from koelmo.downstream.reports.html_page import html_page
 from koelmo.downstream.reports.learning_curve import LearningCurve
-from koelmo.downstream.reports.page import html_page
 from koelmo.downstream.reports.report import Comparison, Report, Tally
 from koelmo.formats.labelled_texts import LabelledRow
 

@@ -1,10 +1,13 @@
-"""koelmo's own route: one vector per token."""
+"""koelmo's own route: one vector per token, or per span that the caller names."""
 
 from collections.abc import Iterator
+from dataclasses import dataclass
 from functools import lru_cache
 from math import prod
 from typing import Any
 
+import numpy as np
+import regex
 from fastapi import APIRouter, Request, Response
 
 from koelmo.model import Embedder, Embedding
@@ -16,8 +19,14 @@ from koelmo.service.http.errors import RequestError, limit_error
 from koelmo.service.http.helper_threads import in_helper_thread
 from koelmo.service.http.limits.costs import Cost, vector_bytes
 from koelmo.service.http.routes.quick import QuickRoute
-from koelmo.service.http.routes.spans import SpanCall, check_spans
 from koelmo.service.http.routes.token_schemas import TokenEmbeddingsReply, TokenEmbeddingsRequest
+from koelmo.service.http.settings import Limits
+
+Spans = list[list[int]]
+
+_VISIBLE = regex.compile(r"[^\s\p{Cc}\p{Default_Ignorable_Code_Point}]")
+_CONTEXT_CHARACTERS = 20
+_MAX_INVISIBLE_SPANS = 4096
 
 
 def token_routes(backend: Backend) -> APIRouter:
@@ -47,9 +56,9 @@ def token_routes(backend: Backend) -> APIRouter:
         call = Call(embedder.embed_tokens if body.tokens else embedder.embed, options)
         function: BatchFunction = call
         if (spans := body.spans) is not None:
-            await in_helper_thread(lambda: check_spans(spans, texts, embedder, limits))
+            await in_helper_thread(lambda: _check_spans(spans, texts, embedder, limits))
             items = list(zip(items, texts, spans, strict=True))
-            function = SpanCall(call, body.normalize)
+            function = _SpanCall(call, body.normalize)
 
         _, cost = await backend.admit(
             request, field, texts, lambda tokens: _cost(body, embedder, prod(shape), tokens)
@@ -98,3 +107,58 @@ def _result(embedding: Embedding, body: TokenEmbeddingsRequest) -> Iterator[byte
         tokens=replies.plain_list(tokens),
         vectors=replies.array(embedding.vectors, body.encoding_format, body.dtype),
     )
+
+
+def _check_spans(spans: list[Spans], texts: list[str], embedder: Embedder, limits: Limits) -> None:
+    """Refuses a span that would have no vector, before its text is embedded."""
+    covered = invisible = 0
+    for row, (wanted, text) in enumerate(zip(spans, texts, strict=True)):
+        for column, (start, end) in enumerate(wanted):
+            if not 0 <= start < end <= len(text):
+                message = f"must cover some of the text's {len(text)} characters"
+                raise RequestError("Validation", f"spans[{row}][{column}]: {message}")
+            if (covered := covered + end - start) > limits.max_request_tokens:
+                raise limit_error("spans", "max_request_tokens", limits)
+            if not _VISIBLE.search(text, start, end):
+                invisible += 1
+                if invisible > _MAX_INVISIBLE_SPANS or not _meets_token(embedder, text, start, end):
+                    message = "must cover more than spaces and invisible characters"
+                    raise RequestError("Validation", f"spans[{row}][{column}]: {message}")
+
+
+def _meets_token(embedder: Embedder, text: str, start: int, end: int) -> bool:
+    """Invisible characters belong to a token inside an emoji, or where they are a whole word."""
+    end = min(end, start + _CONTEXT_CHARACTERS)
+    first = max(start - _CONTEXT_CHARACTERS, 0)
+    [tokens] = embedder.tokenize([text[first : end + _CONTEXT_CHARACTERS]])
+    return not text[start:end].isspace() and any(
+        first + token.start < end and start < first + token.end for token in tokens
+    )
+
+
+@dataclass(frozen=True)
+class _SpanCall:
+    """Takes (input, its text, its spans) items, and keeps nothing but the spans' vectors."""
+
+    call: Call
+    normalize: bool
+
+    def __call__(self, items: list[tuple[Any, str, Spans]], /) -> list[Embedding]:
+        embeddings = self.call([given for given, _, _ in items])
+        return [
+            self._cut(e, text, spans) for e, (_, text, spans) in zip(embeddings, items, strict=True)
+        ]
+
+    def _cut(self, embedding: Embedding, text: str, spans: Spans) -> Embedding:
+        *layers, _, dim = embedding.vectors.shape
+        vectors = np.empty((*layers, len(spans), dim), np.float32)
+        for row, (start, end) in enumerate(spans):
+            try:
+                vectors[..., row, :] = embedding.span(start, end)
+            except ValueError as error:  # only invisible characters
+                raise RequestError("Validation", f"spans: {error}") from None
+        return Embedding(
+            [text[start:end] for start, end in spans],
+            [(start, end) for start, end in spans],
+            Options(normalize=self.normalize).scaled(vectors),
+        )

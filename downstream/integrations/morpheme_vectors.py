@@ -8,9 +8,9 @@ from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from typing import Any
 
-from koelmo.downstream.integrations.span_vectors import span_vectors
 from koelmo.model import Embedder
 from koelmo.model.arrays import Floats
+from koelmo.model.embedding import span_vectors
 from koelmo.model.folder import ModelFolder
 from koelmo.model.options import Layer, Merge, Options
 from koelmo.model.public import public

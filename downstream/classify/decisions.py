@@ -1,9 +1,13 @@
-"""Decides which labels a text gets, and chooses the thresholds for several labels per text."""
+"""Decides which labels a text gets, tunes the thresholds for that, and tallies the decisions."""
+
+from collections.abc import Sequence
 
 import numpy as np
 
 from koelmo.downstream.classify.linear import Probabilities
-from koelmo.downstream.classify.targets import Indicators
+from koelmo.downstream.classify.targets import Indicators, Label, names_in
+from koelmo.downstream.reports.report import Comparison, Tally
+from koelmo.formats.labelled_texts import LabelledRow
 from koelmo.model.arrays import Floats
 
 DEFAULT_THRESHOLD = 0.5
@@ -40,3 +44,21 @@ def _best_threshold(scores: Probabilities, expected: Indicators) -> float:
     f1[:-1][ranked[:-2] == ranked[1:-1]] = 0  # no threshold separates equal scores
     best = f1.argmax()
     return float(ranked[best] + ranked[best + 1]) / 2
+
+
+def tally(
+    rows: Sequence[LabelledRow],
+    labels: list[Label],
+    probabilities: Probabilities,
+    chosen: Indicators,
+    multi_label: bool,
+) -> Tally:
+    """With several labels per text, an error's confidence is that of its surest wrong decision."""
+    names, comparisons = np.array(list(map(str, labels))), []
+    for row, scores, flags, predicted in zip(
+        rows, probabilities, chosen, names_in(chosen, labels), strict=True
+    ):
+        counted = flags != np.isin(names, row.labels) if multi_label else flags
+        confidence = np.where(flags, scores, 1 - scores).max(initial=0, where=counted)
+        comparisons.append(Comparison(row.line, row.text, row.labels, predicted, float(confidence)))
+    return Tally(comparisons)

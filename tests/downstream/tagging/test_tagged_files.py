@@ -2,7 +2,7 @@ import unicodedata
 
 import pytest
 
-from koelmo.downstream.tagging.examples import read_examples
+from koelmo.downstream.tagging.tagged_files import read_examples
 from koelmo.formats.errors import FileError
 from tests.samples import conllu, write_lines
 

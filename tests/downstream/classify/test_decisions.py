@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from sklearn.metrics import f1_score
 
-from koelmo.downstream.classify.thresholds import tuned_thresholds
+from koelmo.downstream.classify.decisions import tuned_thresholds
 
 
 def test_no_other_threshold_gives_a_label_a_better_f1():

@@ -9,7 +9,9 @@ from typing import Any
 MOVED = {
     "downstream.classifier": ["downstream.legacy.dumps", "downstream.classify.classifier"],
     "downstream.classify.ngram_table": ["downstream.features.ngram_table"],
+    "downstream.classify.settings": ["downstream.classify.task_json"],
     "downstream.errors": ["model.errors"],
+    "downstream.integrations.morphemes": ["downstream.integrations.morpheme_vectors"],
     "downstream.linear": ["downstream.legacy.dumps"],
     "downstream.module": ["downstream.features.module"],
     "downstream.ngrams": ["downstream.legacy.dumps", "downstream.features.ngrams"],

@@ -7,8 +7,13 @@ import numpy as np
 from koelmo.downstream.labelling.occurrences import occurrence_vectors
 from koelmo.downstream.reports.duplicates import Conflict, Duplicates
 from koelmo.downstream.reports.folds import Split, class_folds
-from koelmo.downstream.reports.learning_curve import LearningCurve
-from koelmo.downstream.reports.report import Comparison, Report, Tally, class_measures
+from koelmo.downstream.reports.report import (
+    Comparison,
+    Report,
+    Tally,
+    class_measures,
+    macro_f1_curve,
+)
 from koelmo.formats.labelled_texts import LabelledRow
 from koelmo.model import Embedder
 from koelmo.model.arrays import Floats, Ids, unit_length
@@ -51,15 +56,9 @@ class SenseExamples:
 
     def cross_validated_report(self, folds: int, *, with_curve: bool) -> Report:
         splits = class_folds(self._duplicates.groups(), self._senses, folds)
-        tally, curve = self._tally(splits), None
-        if with_curve:
-            curve = LearningCurve.measured(
-                "macro F1",
-                splits,
-                self._senses,
-                lambda smaller: {"koelmo": self._tally(smaller).macro_f1},
-                {"koelmo": tally.macro_f1},
-            )
+        tallies = self._tallies(splits)
+        tally = tallies["koelmo"]
+        curve = macro_f1_curve(splits, self._senses, self._tallies, tallies) if with_curve else None
         return Report(
             f"{tally.count:,} occurrences were scored by {len(splits)}-fold cross-validation, "
             "with near-duplicate sentences kept in one fold.",
@@ -71,7 +70,7 @@ class SenseExamples:
             curve=curve,
         )
 
-    def _tally(self, splits: Sequence[Split]) -> Tally:
+    def _tallies(self, splits: Sequence[Split]) -> dict[str, Tally]:
         comparisons = []
         for train, test in splits:
             centres, senses = self.centres(train), np.unique(self._senses[train])
@@ -83,4 +82,4 @@ class SenseExamples:
                 comparisons.append(
                     Comparison(row.line, row.text, row.labels, (label,), margin, span, span)
                 )
-        return Tally(comparisons)
+        return {"koelmo": Tally(comparisons)}

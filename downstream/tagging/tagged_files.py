@@ -3,11 +3,11 @@
 import logging
 import unicodedata
 from dataclasses import replace
+from itertools import accumulate
 from pathlib import Path
 from typing import get_args
 
 from koelmo.downstream.tagging.spans import Example, trimmed
-from koelmo.downstream.tagging.word_joining import are_morphemes, joined_into_words
 from koelmo.formats.rows import TokenUnit
 from koelmo.formats.tagged import (
     CONLLU_COLUMNS,
@@ -17,18 +17,24 @@ from koelmo.formats.tagged import (
     is_conllu,
 )
 from koelmo.model.errors import TaskError
+from koelmo.model.text.morphemes import analyse
 
 logger = logging.getLogger(__name__)
 
 _LONGEST_USUAL_WORD = 20  # characters, on average
 _LONGEST_USUAL_SENTENCE = 2000
+# Kiwi's parts of speech for particles, endings, suffixes, the copula, full stops and commas.
+_PARTICLE = "J"
+_BOUND = (_PARTICLE, "E", "XS", "VCP", "SF", "SP")
+_SENTENCES_SAMPLED = 200
+# In UD Korean GSD, Kiwi finds a particle at the start of 17% of morphemes and of 1% of words.
+_LEAST_PARTICLE_SHARE = 0.04
 
 
 def read_examples(
     path: Path,
     encoding: str | None = None,
     tag: str = "upos",
-    *,
     token_column: str | None = None,
     tokens: TokenUnit | None = None,
 ) -> tuple[list[Example], bool]:
@@ -89,8 +95,8 @@ def _conllu(path: Path, encoding: str | None, tag: str) -> list[Sentence]:
 def _as_written(sentences: list[Sentence], unit: TokenUnit | None) -> list[Sentence]:
     """Where the file records no spaces, puts them where new text will have them."""
     unknown = [sentence for sentence in sentences if not sentence.spacing_known]
-    if unit == "morphemes" or (unit is None and are_morphemes(unknown)):
-        joined = iter(joined_into_words(unknown))
+    if unit == "morphemes" or (unit is None and _are_morphemes(unknown)):
+        joined = iter(_joined_into_words(unknown))
         return [sentence if sentence.spacing_known else next(joined) for sentence in sentences]
     return sentences
 
@@ -109,3 +115,29 @@ def _example(sentence: Sentence) -> Example:
             spans.append((start, len(text), label))
         text += " " * space
     return Example(text.rstrip(" "), trimmed(text, spans), sentence.line)
+
+
+def _are_morphemes(sentences: list[Sentence]) -> bool:
+    """Whether particles are tokens of their own."""
+    sample = sentences[:: len(sentences) // _SENTENCES_SAMPLED + 1]
+    parts = [part for some in _parts_of_speech(sample) for part in some]
+    return sum(part.startswith(_PARTICLE) for part in parts) > _LEAST_PARTICLE_SHARE * len(parts)
+
+
+def _joined_into_words(sentences: list[Sentence]) -> list[Sentence]:
+    """A tagger that learnt from 민수 는 would stumble on 민수는."""
+    return [
+        replace(sentence, spaces_after=[*(not p.startswith(_BOUND) for p in parts[1:]), False])
+        for sentence, parts in zip(sentences, _parts_of_speech(sentences), strict=True)
+    ]
+
+
+def _parts_of_speech(sentences: list[Sentence]) -> list[list[str]]:
+    """Of the morpheme that each token starts with, or "" where Kiwi starts none there."""
+    result = []
+    analyses = analyse([" ".join(sentence.tokens) for sentence in sentences])
+    for sentence, morphemes in zip(sentences, analyses, strict=True):
+        starting_at = {morpheme.start: morpheme.tag for morpheme in reversed(morphemes)}
+        starts = accumulate((len(token) + 1 for token in sentence.tokens[:-1]), initial=0)
+        result.append([starting_at.get(start, "") for start in starts])
+    return result
