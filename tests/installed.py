@@ -1,8 +1,9 @@
 """Checks a base install as a user would use it, far from the source and with no extra.
 
-`.ci/run` runs this script with the Python of each such install. Its one argument is the
-development environment's Python, whose vectors the install must reproduce. It does not use pytest,
-whose own dependencies could hide one that we forgot to declare.
+`.ci/run` runs this script with the Python of each such install. Its first argument is the
+development environment's Python, whose vectors the install must reproduce. A second one keeps only
+the checks with that in their name. It does not use pytest, whose own dependencies could hide one
+that we forgot to declare.
 """
 
 import csv
@@ -64,11 +65,20 @@ def check_the_install_holds_exactly_our_packages():
 
 
 def check_the_front_door_is_instant_and_knows_its_version():
-    code = "import sys, koelmo; assert 'numpy' not in sys.modules; from koelmo import *"
+    code = """
+import sys, koelmo
+assert not [name for name in sys.modules if name.startswith(("numpy", "koelmo."))]
+from koelmo import *
+Embedder, SenseTagger, TextClassifier, Tagger
+"""
     subprocess.run([sys.executable, "-I", "-c", code], check=True)
     assert koelmo.__version__ == version("koelmo")
     printed = subprocess.check_output([KOELMO, "--version"], text=True)
     assert printed.strip() == f"koelmo {koelmo.__version__}"
+
+
+def check_the_front_door_finds_the_bundled_model_and_dictionary():
+    assert SenseTagger.load().model_id == Embedder.load().model_id == Tagger().model_id
 
 
 def check_a_missing_extra_is_named():
@@ -198,6 +208,8 @@ if __name__ == "__main__":
         for path in (SOURCE / "tests/stored").glob("version-1*.tar.xz"):
             with tarfile.open(path) as archive:
                 archive.extractall(filter="data")
-        for check in checks:
+        chosen = [check for check in checks if "".join(sys.argv[2:]) in check.__name__]
+        assert chosen, "no check has that name"
+        for check in chosen:
             print(check.__name__, flush=True)
             check()
