@@ -94,6 +94,8 @@ class NetworkConfig(BaseModel):
     def top_layer(self) -> int:
         return self.depth + 1
 
+    usual_layer = top_layer
+
     @property
     def layer_before_prototypes(self) -> int:
         """The runtime's number for the top layer without its last step, the sense prototypes."""
@@ -132,3 +134,8 @@ class ElmoConfig(BaseModel):
     @property
     def top_layer(self) -> int:
         return self.depth
+
+    @property
+    def usual_layer(self) -> list[float]:
+        """The average of the layers, where ELMo's learned mix starts."""
+        return [1 / (self.depth + 1)] * (self.depth + 1)

@@ -59,12 +59,11 @@ class Manifest(BaseModel):
         network, changed = self.network, dict[str, Any]()
         if isinstance(network, ElmoConfig):
             parts = [self.sha256[WEIGHTS], network.model_dump_json(exclude_defaults=True)]
-            usual_layer: object = [1 / (network.top_layer + 1)] * (network.top_layer + 1)
         else:
             parts = [self.sha256[WEIGHTS], self.sha256[TOKENIZER]]
-            usual_layer, settings = network.top_layer, network.model_dump()
+            settings = network.model_dump()
             changed = {k: settings[k] for k, v in VERSION_1_SETTINGS.items() if settings[k] != v}
-        if self.format_version > 1 and self.default_layer != usual_layer:
+        if self.format_version > 1 and self.default_layer != network.usual_layer:
             changed["default_layer"] = self.default_layer
         if changed:
             parts.append(json.dumps(changed, sort_keys=True))

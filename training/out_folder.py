@@ -1,9 +1,13 @@
 """The folder that `--out` names. It holds the model's files, and the run's state in `run/`."""
 
-import re
+from collections.abc import Iterator
+from contextlib import contextmanager
 from pathlib import Path
 
+import filelock
+
 from koelmo.model.folder import MODELS
+from koelmo.training.errors import TrainingError
 
 RUN = "run"
 PLAN = "plan.json"
@@ -22,5 +26,11 @@ def check_writable(out: Path, *, overwrite: bool) -> None:
     MODELS.check_writable(out, overwrite=overwrite, shared=(out / LOCK).exists() or holds_run(out))
 
 
-def model_name(name: str | None, out: Path) -> str:
-    return re.sub(r"[^\w.-]+", "-", name or out.resolve().name).strip("-") or "model"
+@contextmanager
+def locked(out: Path) -> Iterator[None]:
+    out.mkdir(parents=True, exist_ok=True)
+    try:
+        with filelock.FileLock(out / LOCK, blocking=False):
+            yield
+    except filelock.Timeout:
+        raise TrainingError(f"another koelmo train is writing to {out}") from None

@@ -17,7 +17,7 @@ from koelmo.training.data.sources import Source, find_sources
 from koelmo.training.errors import DamagedFileError, TrainingError
 from koelmo.training.export.model_card import inherited_notes
 from koelmo.training.loop.checkpoint import Adaptation, Checkpoint, History
-from koelmo.training.out_folder import PLAN, RUN
+from koelmo.training.out_folder import PLAN, RUN, check_writable
 from koelmo.training.recipe import PRESETS, Budget, Preset, Recipe
 from koelmo.training.tables.learnt import Tables
 
@@ -50,44 +50,37 @@ class Request:
     checkpoint_seconds: float | None = None
 
 
-def new_plan(request: Request) -> tuple[History, list[Source]]:
-    base = _recipe_to_continue(request) if request.start else PRESETS[request.preset or "base"]
-    if request.max_new_words is not None and not request.start:
+def new_plan(request: Request, under_way: bool) -> tuple[History, list[Source]]:
+    if under_way and not request.overwrite:
+        raise TrainingError(
+            f"{request.out} already holds a run or its model. "
+            "Pass --resume to continue it, or --overwrite to start again."
+        )
+    check_writable(request.out, overwrite=request.overwrite)
+    start, preset = request.start, request.preset or "base"
+    base = _recipe_to_continue(start, request) if start else PRESETS[preset]
+    if request.max_new_words is not None and not start:
         raise TrainingError("--new-words needs --from. A new model's size is set by --vocabulary.")
-    limit = _MAX_NEW_WORDS if request.max_new_words is None else request.max_new_words
     recipe = Recipe(**base.model_dump() | dict(request.settings))
     sources = require_sources(_sources(request, recipe))
     if recipe.lines_per_file:
-        logger.info(
-            "This preset reads the first %s lines of each file", f"{recipe.lines_per_file:,}"
-        )
-    history = History(
-        preset=None if request.start else request.preset or "base",
-        recipe=recipe,
-        corpus=[source.record() for source in sources],
-        budget=request.budget or Budget(),
-        started_from=request.start.manifest.id if request.start else None,
-        adaptation=Adaptation(max_new_words=limit) if request.start else None,
-        notes=inherited_notes(request.start.manifest) if request.start else "",
-    )
+        logger.info("This preset reads each file's first %s lines", f"{recipe.lines_per_file:,}")
+    files = [source.record() for source in sources]
+    history = History(preset=preset, recipe=recipe, corpus=files, budget=request.budget or Budget())
+    if start:
+        limit = _MAX_NEW_WORDS if request.max_new_words is None else request.max_new_words
+        history.preset, history.adaptation = None, Adaptation(max_new_words=limit)
+        history.started_from, history.notes = start.manifest.id, inherited_notes(start.manifest)
     return history, sources
 
 
-def _recipe_to_continue(request: Request) -> Recipe:
-    assert request.start
-    manifest = request.start.manifest
-    if not request.start.has(HEADS) or manifest.training is None:
-        raise TrainingError(
-            f"{request.start.path} has no language-model heads, so it cannot be trained"
-        )
+def _recipe_to_continue(start: ModelFolder, request: Request) -> Recipe:
+    if not start.has(HEADS) or start.manifest.training is None:
+        raise TrainingError(f"{start.path} has no language-model heads, so it cannot be trained")
     fixed = sorted(set(request.settings) - _SETTINGS_ALLOWED_WITH_FROM)
-    if request.preset:
-        fixed.append("preset")
-    if fixed:
-        raise TrainingError(
-            f"{_flags(fixed)} cannot be set with --from, which keeps the model's own"
-        )
-    history = _stored_history(manifest.training, request.start.path / CONFIG)
+    if flags := _flags([*fixed, "preset"] if request.preset else fixed):
+        raise TrainingError(f"{flags} cannot be set with --from, which keeps the model's own")
+    history = _stored_history(start.manifest.training, start.path / CONFIG)
     # A trained model needs smaller steps, or it forgets more than it learns.
     factor = 1.0 if history.started_from else _CONTINUED_LEARNING_RATE_FACTOR
     changes = {"learning_rate": history.recipe.learning_rate * factor, "lines_per_file": None}
@@ -99,37 +92,26 @@ def resumed_plan(
 ) -> tuple[History, list[Source]]:
     plan = request.out / RUN / PLAN
     history = state.history if state else _stored_history(read_json(plan), plan)
-    stored = history.recipe.model_dump()
-    changed = [name for name, value in request.settings.items() if stored[name] != value]
-    if request.preset and history.preset != request.preset:
-        changed.append("preset")
-    if request.start and request.start.manifest.id != history.started_from:
-        changed.append("from")
     limit = history.adaptation.max_new_words if history.adaptation else 0
-    if request.max_new_words not in (None, limit):
-        changed.append("new_words")
-    if changed:
+    asked_and_stored = {
+        **{name: (new, getattr(history.recipe, name)) for name, new in request.settings.items()},
+        "preset": (request.preset, history.preset),
+        "from": (request.start and request.start.manifest.id, history.started_from),
+        "new_words": (request.max_new_words, limit),
+    }
+    if changed := [name for name, (new, old) in asked_and_stored.items() if new not in (None, old)]:
         raise TrainingError(f"cannot resume: the run was started with another {_flags(changed)}")
 
-    sources = _sources(request, history.recipe)
-    current, stored_files = [source.record() for source in sources], history.corpus
-    if not request.weights and len(current) == len(stored_files):
-        sources = [
-            replace(source, weight=old.weight)
-            for source, old in zip(sources, stored_files, strict=True)
-        ]
-        current = [
-            replace(new, weight=old.weight) for new, old in zip(current, stored_files, strict=True)
-        ]
+    sources, stored = _sources(request, history.recipe), history.corpus
+    if not request.weights and len(sources) == len(stored):
+        sources = [replace(s, weight=old.weight) for s, old in zip(sources, stored, strict=True)]
+    current = [source.record() for source in sources]
     if sources and not under_way:
         history.corpus = current
-    elif sources and current != stored_files:
-        names = (
-            ", ".join(sorted({file.name for file in set(current) ^ set(stored_files)}))
-            or "the files' order"
-        )
+    elif sources and current != stored:
+        names = ", ".join(sorted({file.name for file in set(current) ^ set(stored)}))
         raise TrainingError(
-            f"cannot resume: the corpus or its weights changed ({names}). "
+            f"cannot resume: the corpus or its weights changed ({names or 'their order'}). "
             "To continue with other text, export this run and train with --from."
         )
     history.budget = request.budget or history.budget

@@ -2,16 +2,7 @@
 
 from typing import Literal
 
-from pydantic import (
-    AliasChoices,
-    BaseModel,
-    ConfigDict,
-    Field,
-    NonNegativeFloat,
-    NonNegativeInt,
-    PositiveFloat,
-    PositiveInt,
-)
+from pydantic import AliasChoices, BaseModel, ConfigDict, Field, PositiveFloat, PositiveInt
 
 from koelmo.model.config import Cell, JointConfig, NetworkConfig
 
@@ -52,11 +43,11 @@ class Recipe(BaseModel):
     topic_tokens: PositiveInt = Field(
         400_000_000, validation_alias=AliasChoices("topic_tokens", "gist_tokens")
     )
-    tagged_tokens: NonNegativeInt = 10_000_000
+    tagged_tokens: int = Field(10_000_000, ge=0)
     lines_per_file: PositiveInt | None = None
 
-    cloze_weight: NonNegativeFloat = 1.0
-    tag_weight: NonNegativeFloat = 1.0
+    cloze_weight: float = Field(1.0, ge=0)
+    tag_weight: float = Field(1.0, ge=0)
 
     batch_tokens: PositiveInt = 2000
     learning_rate: PositiveFloat = 0.002

@@ -6,10 +6,7 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from pathlib import Path
 
-import filelock
-
 from koelmo.formats.atomic import write_atomically
-from koelmo.model.config import BlendedJointConfig
 from koelmo.model.folder import TOKENIZER, Manifest, ModelFolder
 from koelmo.model.text.tokenizer import Tokenizer
 from koelmo.training.adapting.growth import grown
@@ -29,11 +26,10 @@ from koelmo.training.loop.trainer import Trainer
 from koelmo.training.out_folder import (
     CHECKPOINT,
     CORPUS,
-    LOCK,
     PLAN,
     RUN,
-    check_writable,
     holds_run,
+    locked,
 )
 from koelmo.training.plan import Request, new_plan, require_sources, resumed_plan
 from koelmo.training.recipe import Recipe
@@ -78,42 +74,39 @@ def _prepare(request: Request, held: ExitStack) -> None:
     """Writes the corpus and the first checkpoint. The folder stays locked until `held` closes."""
     run = request.out / RUN
     resuming = request.resume and holds_run(request.out)
-    state = None
-    if (resuming or not request.overwrite) and (run / CHECKPOINT).exists():
-        with _advising(_START_AGAIN):
-            state = Checkpoint.load(run / CHECKPOINT)
-    # A run that stopped while reading its corpus, on a bad file for example, can start again.
-    under_way = is_written(run / CORPUS) or bool(state and state.history.progress.steps)
-    if not resuming:
-        if under_way and not request.overwrite:
-            raise TrainingError(
-                f"{request.out} already holds a run or its model. "
-                "Pass --resume to continue it, or --overwrite to start again."
-            )
-        check_writable(request.out, overwrite=request.overwrite)
-        history, sources = new_plan(request)
-    else:
-        with _advising(_START_AGAIN):
+    with _advising(_START_AGAIN):
+        is_read = (resuming or not request.overwrite) and (run / CHECKPOINT).exists()
+        state = Checkpoint.load(run / CHECKPOINT) if is_read else None
+        # A run that stopped while reading its corpus, on a bad file for example, can start again.
+        under_way = is_written(run / CORPUS) or bool(state and state.history.progress.steps)
+        if resuming:
             history, sources = resumed_plan(request, state, under_way)
-
-    if request.senses and _has_blended_joint_layer(request, state):
+        else:
+            history, sources = new_plan(request, under_way)
+            state = continued_start(request.start, history) if request.start else None
+    if request.senses and state and not hasattr(state.network.joint, "senses"):
         raise TrainingError("--senses: the first release's models have no sense prototypes")
 
-    held.enter_context(_locked(request.out))
+    held.enter_context(locked(request.out))
     if not resuming:
         if run.exists():
             shutil.rmtree(run)
         run.mkdir()
-        state = continued_start(request.start, history) if request.start else None
         if state:
             state.save(run / CHECKPOINT)
     write_json(run / PLAN, history.model_dump(mode="json"))
 
     recipe = history.recipe
-    with _advising(
-        f"Delete {run / CORPUS}, and resume with the same corpus files: it is then prepared again."
-    ):
-        corpus = _prepared_corpus(run, state, sources, recipe, request.tokenizer)
+    again = "and resume with the same corpus files: it is then prepared again."
+    with _advising(f"Delete {run / CORPUS}, {again}"):
+        given = None if state else request.tokenizer
+        tokenizer = given or _tokenizer(run, state, sources, recipe)
+        if is_written(run / CORPUS):
+            check_corpus(run / CORPUS, tokenizer)
+        else:
+            write_corpus(require_sources(sources), tokenizer, run / CORPUS)
+        write_tags(corpus := Corpus(run / CORPUS, tokenizer), recipe.tagged_tokens)
+        Tags(corpus.folder)  # reading the file checks it
     logger.info("Corpus: %s tokens", f"{len(corpus.train.codes):,}")
     if state:
         state = _adapted(state, corpus, request.start)
@@ -128,29 +121,6 @@ def _prepare(request: Request, held: ExitStack) -> None:
     if not state:
         state = fresh_start(corpus, history, request.tables(corpus) if request.tables else None)
     state.save(run / CHECKPOINT)
-
-
-def _has_blended_joint_layer(request: Request, state: Checkpoint | None) -> bool:
-    config = state.network.config if state else request.start and request.start.manifest.network
-    return isinstance(getattr(config, "joint", None), BlendedJointConfig)
-
-
-def _prepared_corpus(
-    run: Path,
-    state: Checkpoint | None,
-    sources: list[Source],
-    recipe: Recipe,
-    given: Tokenizer | None = None,
-) -> Corpus:
-    tokenizer = given if given and not state else _tokenizer(run, state, sources, recipe)
-    if is_written(run / CORPUS):
-        check_corpus(run / CORPUS, tokenizer)
-    else:
-        write_corpus(require_sources(sources), tokenizer, run / CORPUS)
-    corpus = Corpus(run / CORPUS, tokenizer)
-    write_tags(corpus, recipe.tagged_tokens)
-    Tags(corpus.folder)  # reading the file checks it
-    return corpus
 
 
 def _adapted(state: Checkpoint, corpus: Corpus, parent: ModelFolder | None) -> Checkpoint:
@@ -198,13 +168,3 @@ def _advising(remedy: str) -> Iterator[None]:
         yield
     except DamagedFileError as error:
         raise TrainingError(f"{error} {remedy}") from error
-
-
-@contextmanager
-def _locked(out: Path) -> Iterator[None]:
-    out.mkdir(parents=True, exist_ok=True)
-    try:
-        with filelock.FileLock(out / LOCK, blocking=False):
-            yield
-    except filelock.Timeout:
-        raise TrainingError(f"another koelmo train is writing to {out}") from None

@@ -6,7 +6,6 @@ from typing import Self
 
 import numpy as np
 import torch
-from numpy.typing import NDArray
 from torch import Tensor
 from torch.nn import functional
 
@@ -26,30 +25,15 @@ class Inputs:
     def of_tokens(cls, texts: Sequence[Tokens], tokenizer: Tokenizer | ElmoTokenizer) -> Self:
         row_of: dict[str, int] = {}
         rows = [row_of.setdefault(s, len(row_of)) for text in texts for s in text.spellings]
-        return cls.of_arrays(
-            tokenizer.spell(list(row_of)),
-            np.array([tokenizer.piece_id(spelling) for spelling in row_of]),
-            np.array(rows),
-            np.array([first for text in texts for first in text.starts_word]),
-            np.array([len(text.spellings) for text in texts]),
-        )
-
-    @classmethod
-    def of_arrays(
-        cls,
-        symbols: NDArray[np.int64],
-        piece_ids: NDArray[np.int64],
-        rows: NDArray[np.int64],
-        starts_word: NDArray[np.bool_],
-        lengths: NDArray[np.int64],
-    ) -> Self:
-        """`rows` and `starts_word` hold all the texts, concatenated."""
+        lengths = np.array([len(text.spellings) for text in texts])
         mask = np.arange(lengths.max())[:, None] < lengths
         padded_rows, space_before = np.zeros(mask.shape, np.int64), np.zeros(mask.shape, np.float32)
-        # Transposed to (batch, time), a mask selects text after text, as the inputs are ordered.
+        # Transposed to (batch, time), a mask selects text after text.
         padded_rows.T[mask.T] = rows
-        space_before.T[mask.T] = starts_word
+        space_before.T[mask.T] = [first for text in texts for first in text.starts_word]
         space_before[0] = 0
+        piece_ids = np.array(list(map(tokenizer.piece_id, row_of)))
+        symbols = tokenizer.spell(list(row_of))
         arrays = (symbols, piece_ids, padded_rows, space_before, mask.astype(np.float32))
         return cls(*map(torch.from_numpy, arrays))
 

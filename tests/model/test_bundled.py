@@ -11,7 +11,6 @@ from koelmo.model import Embedder
 from koelmo.model.arrays import unit_length
 from koelmo.model.folder import BUNDLED, ModelFolder
 from koelmo.training.export.model_card import model_card
-from koelmo.training.loop.checkpoint import History
 from tests.networks import torch_layers
 from tests.running import shared_data
 
@@ -26,7 +25,7 @@ def test_it_is_small_and_has_its_card(bundled):
     card = (BUNDLED / "README.md").read_text("utf-8")
     assert bundled.model_id in card
     manifest = ModelFolder().manifest  # its notes pass to the models that continue it
-    assert card == model_card(manifest, History(**manifest.training))
+    assert card == model_card(manifest)
     assert "CC BY-SA 4.0" in card
 
 

@@ -2,8 +2,6 @@
 
 from pathlib import Path
 
-import numpy as np
-
 from koelmo.model.embedder import Embedder
 from koelmo.model.folder import TOKENIZER, ModelFolder
 from koelmo.model.inspection.bits_per_character import bits_and_characters
@@ -12,15 +10,10 @@ from koelmo.training.data.corpus import Corpus
 from koelmo.training.loop.checkpoint import History
 from koelmo.training.out_folder import CORPUS, RUN
 
-_SENTENCES = 500
-
 
 def held_out_bits(folder: ModelFolder, corpus: Corpus) -> float | None:
     """None if the corpus is too small to have held any out."""
-    if not (count := len(corpus.held_out)):
-        return None
-    sample = np.unique(np.linspace(0, count - 1, _SENTENCES).astype(np.int64))
-    texts = ("".join(corpus.written(corpus.held_out[n])) for n in sample)
+    texts = ("".join(corpus.written(corpus.held_out[n])) for n in corpus.held_out_sample())
     bits, characters = bits_and_characters(folder, Embedder(folder, "cpu", 1), texts).sum(0)
     return float(bits / characters) if characters else None
 

@@ -6,6 +6,7 @@ from collections import Counter
 from collections.abc import Iterator, Sequence
 
 from koelmo.model.text.folding import fold
+from koelmo.model.text.morphemes import kiwi
 from koelmo.model.text.tokenizer import UNKNOWN_ID, Tokenizer
 from koelmo.training.data.vocabulary import Occurrence, analysed, is_korean
 
@@ -65,8 +66,15 @@ def _words(lines: Sequence[str]) -> Iterator[Occurrence]:
 
 
 def _noun_spans(lines: Sequence[str]) -> Iterator[list[tuple[int, int]]]:
-    # Kiwi first learns the field's compounds, which it would otherwise cut into everyday words.
-    found = analysed(lines, "Finding new words", min_cnt=_MIN_COUNT, max_word_len=_LONGEST_WORD)
+    # Kiwi would cut the field's compounds into everyday words, so it is told where they are.
+    extracted = kiwi().extract_words(lines, min_cnt=_MIN_COUNT, max_word_len=_LONGEST_WORD)
+    words = sorted((word for word, *_ in extracted if _HANGUL_WORD.fullmatch(word)), key=len)
+    compound = re.compile(rf"\b(?:{'|'.join(reversed(words))})")  # the longest that fits
+
+    def compounds(line: str) -> list[tuple[int, int, str]]:
+        return [(*match.span(), "NNP") for match in compound.finditer(line) if match[0]]
+
+    found = analysed(lines, "Finding new words", pretokenized=compounds)
     for line, morphemes in zip(lines, found, strict=True):
         yield [
             (m.start, m.end)

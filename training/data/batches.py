@@ -3,15 +3,14 @@
 from collections.abc import Iterable, Iterator
 from dataclasses import dataclass
 
-import numpy as np
 import torch
+from torch.nn.utils.rnn import pad_sequence
 from torch.utils.data import DataLoader, Dataset
 
-from koelmo.model.network.heads import TAGS_PER_TOKEN
 from koelmo.model.network.inputs import Inputs
-from koelmo.training.data.corpus import Corpus, Sentences
+from koelmo.training.data.corpus import Corpus
 from koelmo.training.data.morphology import Tags
-from koelmo.training.data.sampling import Indices, Position, ScheduledBatch
+from koelmo.training.data.sampling import Position, ScheduledBatch
 
 
 @dataclass(frozen=True)
@@ -29,27 +28,13 @@ def read_batches(
     return iter(DataLoader(_Reader(corpus, tags), None, sampler=schedule, num_workers=workers))
 
 
-def read_inputs(corpus: Corpus, sentences: Sentences, chosen: Indices) -> Inputs:
-    codes = np.concatenate([sentences[index] for index in chosen]).astype(np.int64)
-    distinct, rows = np.unique(codes >> 1, return_inverse=True)
-    return Inputs.of_arrays(
-        corpus.tokenizer.spell([corpus.spellings[number] for number in distinct]),
-        corpus.piece_ids(distinct),
-        rows,
-        (codes & 1).astype(bool),
-        sentences.starts[chosen + 1] - sentences.starts[chosen],
-    )
-
-
 class _Reader(Dataset[Batch]):
     def __init__(self, corpus: Corpus, tags: Tags) -> None:
         self._corpus, self._tags = corpus, tags
 
     def __getitem__(self, scheduled: ScheduledBatch) -> Batch:
-        chosen, position, epochs = scheduled
-        inputs = read_inputs(self._corpus, self._corpus.train, chosen)
-        tags = np.zeros((*inputs.mask.shape, TAGS_PER_TOKEN), np.int64)
-        for column, sentence in enumerate(chosen.tolist()):
-            length = len(self._corpus.train[sentence])
-            tags[:length, column] = self._tags.of(sentence, length)
-        return Batch(inputs, torch.from_numpy(tags), position, epochs)
+        corpus, (chosen, position, epochs) = self._corpus, scheduled
+        tags = [torch.tensor(self._tags.of(n, len(corpus.train[n]))) for n in chosen.tolist()]
+        texts = [corpus.tokens(corpus.train[n]) for n in chosen]
+        inputs = Inputs.of_tokens(texts, corpus.tokenizer)
+        return Batch(inputs, pad_sequence(tags).long(), position, epochs)

@@ -8,28 +8,38 @@ int64 per sentence, and one for the end. Every hundredth sentence goes to a held
 
 import os
 from array import array
-from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Sequence
+from contextlib import closing
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, BinaryIO
+from typing import Any
 
 import numpy as np
 from numpy.typing import NDArray
 from tqdm import tqdm
 
-from koelmo.model.text.tokenizer import EDGE_ID, MAX_SENTENCE_TOKENS, UNKNOWN_ID, Tokenizer
-from koelmo.training.checksums import check, file_checksum, json_checksum, read_json, write_json
+from koelmo.model.text.tokenizer import EDGE_ID, MAX_SENTENCE_TOKENS, UNKNOWN_ID, Tokenizer, Tokens
+from koelmo.training.checksums import (
+    check,
+    check_version,
+    file_checksum,
+    json_checksum,
+    read_json,
+    write_json,
+)
 from koelmo.training.data.sources import Source
-from koelmo.training.errors import DamagedFileError, TrainingError
+from koelmo.training.errors import DamagedFileError
+from koelmo.training.legacy.corpus import check_without_checksums
 
-FORMAT_VERSION = 2  # version 1 had no checksums, and no version field
+FORMAT_VERSION = 2
 
 _INDEX = "index.json"
 _SPLITS = ("train", "held_out")
-_DATA_FILES = [f"{split}/{name}.bin" for split in _SPLITS for name in ("tokens", "starts")]
+_SPLIT_FILES = ("tokens.bin", "starts.bin")
+_DATA_FILES = [f"{split}/{name}" for split in _SPLITS for name in _SPLIT_FILES]
 _HELD_OUT_EVERY = 100
 _FIRST_HELD_OUT = 9
+_SCORED_SENTENCES = 500
 _MAX_UNKNOWN_SPELLINGS = 50_000
 _COUNTING_CHUNK = 1 << 22
 
@@ -73,8 +83,18 @@ class Corpus:
         """Another process maps the files again, instead of getting a copy of them."""
         return Corpus, (self.folder, self.tokenizer)
 
-    def piece_ids(self, spelling_ids: NDArray[np.int64]) -> NDArray[np.int64]:
-        return np.where(spelling_ids < len(self.tokenizer.pieces), spelling_ids, UNKNOWN_ID)
+    def _piece_ids(self, codes: NDArray[np.uint32]) -> NDArray[np.int64]:
+        numbers = codes.astype(np.int64) >> 1  # drops the bit that marks a word's start
+        return np.where(numbers < len(self.tokenizer.pieces), numbers, UNKNOWN_ID)
+
+    def tokens(self, codes: NDArray[np.uint32]) -> Tokens:
+        spellings = [self.spellings[number] for number in (codes >> 1).tolist()]
+        return Tokens(spellings, [], (codes % 2 == 1).tolist())
+
+    def held_out_sample(self) -> NDArray[np.int64]:
+        """The held-out sentences that a run is scored on."""
+        count = len(self.held_out)
+        return np.linspace(0, count - 1, min(count, _SCORED_SENTENCES)).astype(np.int64)
 
     def written(self, codes: NDArray[np.uint32]) -> list[str]:
         """A sentence's tokens, each with the space before it."""
@@ -86,8 +106,7 @@ class Corpus:
         lengths = starts[chosen + 1] - starts[chosen]
         sentence = np.repeat(np.arange(len(chosen)), lengths)
         at = np.arange(len(sentence)) + (starts[chosen] - (lengths.cumsum() - lengths))[sentence]
-        # The shift drops the bit that marks a word's start.
-        return self.piece_ids(self.train.codes[at].astype(np.int64) >> 1), sentence
+        return self._piece_ids(self.train.codes[at]), sentence
 
     def piece_counts(self) -> NDArray[np.float64]:
         """How often each piece occurs per epoch, counting the files' weights."""
@@ -95,7 +114,7 @@ class Corpus:
         for part in self.parts:
             codes = self.train.codes[self.train.starts[part.start] : self.train.starts[part.stop]]
             for at in range(0, len(codes), _COUNTING_CHUNK):
-                ids = self.piece_ids(codes[at : at + _COUNTING_CHUNK].astype(np.int64) >> 1)
+                ids = self._piece_ids(codes[at : at + _COUNTING_CHUNK])
                 counts += part.weight * np.bincount(ids, minlength=len(counts))
             counts[EDGE_ID] += part.weight * (part.stop - part.start)
         return counts
@@ -110,7 +129,8 @@ def write_corpus(sources: Sequence[Source], tokenizer: Tokenizer, folder: Path) 
         return numbers.get(spelling, UNKNOWN_ID)
 
     parts = []
-    with _writer(folder / "train") as train, _writer(folder / "held_out") as held_out:
+    train, held_out = (_SentenceWriter(folder / split) for split in _SPLITS)
+    with closing(train), closing(held_out):
         for source in sources:
             start = train.count
             for line in tqdm(source.lines(), source.path.name, unit=" lines", leave=False):
@@ -137,22 +157,16 @@ def write_corpus(sources: Sequence[Source], tokenizer: Tokenizer, folder: Path) 
 def check_corpus(folder: Path, tokenizer: Tokenizer) -> None:
     """Checks a corpus that an earlier run wrote, before training continues on it."""
     index = read_json(folder / _INDEX)
-    if (version := index.get("format_version", 1)) > FORMAT_VERSION:
-        raise TrainingError(f"{folder} has format version {version}. Upgrade koelmo.")
+    check_version(folder, version := index.get("format_version", 1), FORMAT_VERSION)
     for name in _DATA_FILES:
         if not (folder / name).is_file():
             raise DamagedFileError(folder, f"{name} is missing")
-    if version > 1:
-        for name in _DATA_FILES:
-            check(folder / name, index["files_sha256"][name], file_checksum(folder / name))
-        if index["pieces_sha256"] != json_checksum(tokenizer.pieces):
-            raise DamagedFileError(folder, "it was prepared with another tokenizer")
-        return
-    for split in _SPLITS:  # with no checksums, at least the two files must agree
-        starts = np.fromfile(folder / split / "starts.bin", np.int64)
-        tokens = (folder / split / "tokens.bin").stat().st_size / np.uint32().nbytes
-        if starts[-1:].tolist() != [tokens] or (np.diff(starts) <= 0).any():
-            raise DamagedFileError(folder / split, "its sentences and its tokens do not agree")
+    if version == 1:
+        return check_without_checksums(folder / split for split in _SPLITS)
+    for name in _DATA_FILES:
+        check(folder / name, index["files_sha256"][name], file_checksum(folder / name))
+    if index["pieces_sha256"] != json_checksum(tokenizer.pieces):
+        raise DamagedFileError(folder, "it was prepared with another tokenizer")
 
 
 def is_written(folder: Path) -> bool:
@@ -160,10 +174,11 @@ def is_written(folder: Path) -> bool:
 
 
 class _SentenceWriter:
-    def __init__(self, tokens: BinaryIO, starts: BinaryIO) -> None:
-        self._tokens, self._starts = tokens, starts
+    def __init__(self, folder: Path) -> None:
+        folder.mkdir(parents=True, exist_ok=True)
+        self._tokens, self._starts = ((folder / name).open("wb") for name in _SPLIT_FILES)
         self._end = self.count = 0
-        starts.write(array("q", [0]))
+        self._starts.write(array("q", [0]))
 
     def add(self, codes: list[int]) -> None:
         self._end += len(codes)
@@ -171,12 +186,8 @@ class _SentenceWriter:
         self._tokens.write(array("I", codes))
         self._starts.write(array("q", [self._end]))
 
-
-@contextmanager
-def _writer(folder: Path) -> Iterator[_SentenceWriter]:
-    folder.mkdir(parents=True, exist_ok=True)
-    with (folder / "tokens.bin").open("wb") as tokens, (folder / "starts.bin").open("wb") as starts:
-        yield _SentenceWriter(tokens, starts)
-        for stream in (tokens, starts):  # they must be on disk before the index marks them complete
-            stream.flush()
-            os.fsync(stream.fileno())
+    def close(self) -> None:
+        with self._tokens, self._starts:  # they must be on disk before the index is
+            for stream in (self._tokens, self._starts):
+                stream.flush()
+                os.fsync(stream.fileno())

@@ -15,8 +15,8 @@ import tokenizers
 from tokenizers import models, pre_tokenizers, trainers
 from tqdm import tqdm
 
-from koelmo.model.runtime.threads import usable_cpus
 from koelmo.model.text.folding import fold, usual_folds
+from koelmo.model.text.morphemes import kiwi
 from koelmo.model.text.tokenizer import RESERVED_PIECES, WORD, Tokenizer
 
 _LONGEST_PIECE = 12
@@ -76,15 +76,11 @@ def _starts_word(line: str, at: int) -> bool:
     return at == 0 or line[at - 1].isspace()
 
 
-def analysed(lines: Sequence[str], task: str, **new_words: int) -> Iterator[Any]:
-    """Kiwi's tokens for each line. Given limits for `new_words`, it first learns those."""
+def analysed(lines: Sequence[str], task: str, **options: Any) -> Iterator[Any]:
+    """Kiwi's tokens for each line. With no lines Kiwi is not loaded."""
     if lines:
-        from kiwipiepy import Kiwi  # only here, so a prepared run can train without it
-
-        kiwi = Kiwi(num_workers=usable_cpus())
-        if new_words:
-            kiwi.extract_add_words(lines, **new_words)
-        yield from tqdm(kiwi.tokenize(lines), task, len(lines), unit=" lines", leave=False)
+        found = kiwi().tokenize(lines, **options)
+        yield from tqdm(found, task, len(lines), unit=" lines", leave=False)
 
 
 def _surface_morphemes(lines: Sequence[str]) -> Iterator[Occurrence]:

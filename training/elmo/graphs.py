@@ -26,10 +26,8 @@ def _encoder(config: ElmoConfig, weights: bytes) -> bytes:
     for number, (width, count) in enumerate(config.convolutions):
         module = f"encoder.convolutions.{number}"
         kernel = g.op("Transpose", g.weight(f"{module}.weight"), perm=[2, 1, 0])
-        responses = g.op(
-            "MatMul", windows(g, symbols, table, width), g.op("Reshape", kernel, [-1, count])
-        )
-        pooled = g.op("ReduceMax", responses, [1], keepdims=0)
+        read, matrix = windows(g, symbols, table, width), g.op("Reshape", kernel, [-1, count])
+        pooled = g.op("ReduceMax", g.op("MatMul", read, matrix), [1], keepdims=0)
         largest.append(g.op("Add", pooled, g.weight(f"{module}.bias")))
     x = g.op(config.activation.capitalize(), g.op("Concat", *largest, axis=1))
     x = highways(g, x, config.highways)
@@ -45,24 +43,16 @@ def _layer(config: ElmoConfig, weights: bytes, direction: Direction, layer: int)
     shape: Shape = ["time", "batch", config.width]
     state_shape: Shape = [1, "batch", config.hidden + config.width]
     x = g.input("x", shape)
-    start = g.op(
-        "Concat", g.weight(f"{module}.start_cell"), g.weight(f"{module}.start_output"), axis=1
-    )
+    start = g.op("Concat", *(g.weight(f"{module}.start_{n}") for n in ("cell", "output")), axis=1)
     state = g.op("Add", g.op("Squeeze", g.input("state", state_shape), [0]), start)
     lengths = g.input("lengths", ["batch"], INT32)
 
     forget_bias = np.repeat(np.array([0, 0, 1, 0], np.float32), config.hidden)
     bias = g.op("Add", g.weight(f"{module}.from_input.bias"), forget_bias)
-    from_input = g.op(
-        "Add",
-        g.op(
-            "MatMul", in_reading_order(g, x, lengths, direction), g.matrix(f"{module}.from_input")
-        ),
-        bias,
-    )
-    step = _step(
-        config, weights, g.matrix(f"{module}.from_output"), g.matrix(f"{module}.projection")
-    )
+    read = in_reading_order(g, x, lengths, direction)
+    from_input = g.op("Add", g.op("MatMul", read, g.matrix(f"{module}.from_input")), bias)
+    from_output, projection = g.matrix(f"{module}.from_output"), g.matrix(f"{module}.projection")
+    step = _step(config, weights, from_output, projection)
     cell, output = g.slice(state, 1, 0, config.hidden), g.slice(state, 1, config.hidden, END)
     cell, output, y = g.ops("Scan", 3, cell, output, from_input, body=step, num_scan_inputs=1)
 
@@ -90,10 +80,5 @@ def _step(config: ElmoConfig, weights: bytes, from_output: str, projection: str)
     cell = clipped(g.op("Add", kept, written), config.cell_clip)
     hidden = g.op("Mul", g.op("Sigmoid", o), g.op("Tanh", cell))
     output = clipped(g.op("MatMul", hidden, projection), config.projection_clip)
-    return g.graph(
-        {
-            "next_cell": (cell, cell_shape),
-            "next_output": (output, output_shape),
-            "step_output": (output, output_shape),
-        }
-    )
+    state = {"next_cell": (cell, cell_shape), "next_output": (output, output_shape)}
+    return g.graph(state | {"step_output": (output, output_shape)})

@@ -2,43 +2,36 @@
 
 import json
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Any, Literal
 
-from pydantic import BaseModel, Field, NonNegativeInt, PositiveFloat, PositiveInt, ValidationError
+from pydantic import AliasPath, BaseModel, Field, PositiveInt, ValidationError
 
 from koelmo.formats.text import read_lines
 from koelmo.model.config import ElmoConfig
 from koelmo.training.errors import TrainingError
 
 
-class _Embedding(BaseModel):
-    dim: PositiveInt
-
-
-class _CharCnn(BaseModel):
-    embedding: _Embedding
-    filters: Annotated[list[tuple[PositiveInt, PositiveInt]], Field(min_length=1)]
-    n_highway: NonNegativeInt = 0
-    n_characters: Literal[261, 262] = 262  # bilm-tf trains with 261 and predicts with 262
-    max_characters_per_token: int = Field(ge=3, le=1000)
-    activation: Literal["relu", "tanh"]
-
-
-class _Lstm(BaseModel):
-    dim: PositiveInt
-    projection_dim: PositiveInt
-    n_layers: PositiveInt = 1
-    cell_clip: PositiveFloat | None = None
-    proj_clip: PositiveFloat | None = None
-    use_skip_connections: bool = False
+def _option(path: str, default: object = ..., **limits: Any) -> Any:
+    return Field(default, validation_alias=AliasPath(*path.split(".")), **limits)
 
 
 class _Options(BaseModel):
-    """Options that affect only training, such as dropout, are ignored."""
+    """`ElmoConfig`'s fields in the file. Options that affect only training are ignored."""
 
-    char_cnn: _CharCnn
-    lstm: _Lstm
-    bidirectional: Literal[True] = True
+    symbol_dim: int = _option("char_cnn.embedding.dim", gt=0)
+    convolutions: list[tuple[PositiveInt, PositiveInt]] = _option("char_cnn.filters", min_length=1)
+    highways: int = _option("char_cnn.n_highway", 0, ge=0)
+    symbols_per_word: int = _option("char_cnn.max_characters_per_token", ge=3, le=1000)
+    activation: Literal["relu", "tanh"] = _option("char_cnn.activation")
+    hidden: int = _option("lstm.dim", gt=0)
+    width: int = _option("lstm.projection_dim", gt=0)
+    depth: int = _option("lstm.n_layers", 1, gt=0)
+    cell_clip: float | None = _option("lstm.cell_clip", None, gt=0)
+    projection_clip: float | None = _option("lstm.proj_clip", None, gt=0)
+    skip_connections: bool = _option("lstm.use_skip_connections", False)
+    # These two are only checked. bilm-tf trains with 261 characters and predicts with 262.
+    characters: Literal[261, 262] = _option("char_cnn.n_characters", 262, exclude=True)
+    bidirectional: Literal[True] = _option("bidirectional", True, exclude=True)
 
 
 def read_options(path: Path) -> ElmoConfig:
@@ -52,25 +45,8 @@ def read_options(path: Path) -> ElmoConfig:
         fault = "missing" if first["type"] == "missing" else f"not supported: {first['msg']}"
         raise TrainingError(f"{path}: the option {name} is {fault}") from None
 
-    cnn, lstm = options.char_cnn, options.lstm
-    if lstm.projection_dim >= lstm.dim:  # bilm-tf then builds another cell, with no projection
-        raise TrainingError(
-            f"{path}: the option lstm.projection_dim is not supported unless it is below lstm.dim"
-        )
-    if max(width for width, _ in cnn.filters) > cnn.max_characters_per_token:
-        raise TrainingError(
-            f"{path}: one of char_cnn.filters is wider than max_characters_per_token"
-        )
-    return ElmoConfig(
-        width=lstm.projection_dim,
-        hidden=lstm.dim,
-        depth=lstm.n_layers,
-        cell_clip=lstm.cell_clip,
-        projection_clip=lstm.proj_clip,
-        skip_connections=lstm.use_skip_connections,
-        symbol_dim=cnn.embedding.dim,
-        symbols_per_word=cnn.max_characters_per_token,
-        convolutions=cnn.filters,
-        activation=cnn.activation,
-        highways=cnn.n_highway,
-    )
+    if options.width >= options.hidden:  # bilm-tf then builds another cell, with no projection
+        raise TrainingError(f"{path}: the option lstm.projection_dim must be below lstm.dim")
+    if max(width for width, _ in options.convolutions) > options.symbols_per_word:
+        raise TrainingError(f"{path}: a char_cnn filter is wider than max_characters_per_token")
+    return ElmoConfig(**options.model_dump())

@@ -1,19 +1,12 @@
 """Converts a checkpoint to a model folder."""
 
+import re
 from pathlib import Path
+from typing import Any
 
 import torch
 
-from koelmo.model.folder import (
-    CARD,
-    CONFIG,
-    HEADS,
-    MODELS,
-    TOKENIZER,
-    WEIGHTS,
-    Manifest,
-    ModelFolder,
-)
+from koelmo.model.folder import CARD, CONFIG, HEADS, MODELS, TOKENIZER, WEIGHTS, Manifest
 from koelmo.model.network.weights import weight_bytes
 from koelmo.model.store import Files, checksums
 from koelmo.training.errors import TrainingError
@@ -21,7 +14,7 @@ from koelmo.training.export.graphs import network_graphs
 from koelmo.training.export.model_card import model_card
 from koelmo.training.export.parity import check_parity
 from koelmo.training.loop.checkpoint import Checkpoint
-from koelmo.training.out_folder import CHECKPOINT, RUN, check_writable, model_name
+from koelmo.training.out_folder import CHECKPOINT, RUN, check_writable
 
 
 def export(source: Path, out: Path, *, name: str | None, notes: str, overwrite: bool) -> Manifest:
@@ -47,20 +40,16 @@ def export_checkpoint(state: Checkpoint, out: Path, name: str | None, notes: str
         **network_graphs(config, weights),
     }
     notes = f"{notes.strip()}\n\n{state.history.notes}".strip()
-    history = state.history.model_copy(update={"notes": notes})
-    manifest = Manifest(
-        name=model_name(name, out),
-        network=config,
-        default_layer=config.top_layer,
-        sha256=checksums(files),
-        training=history.model_dump(mode="json"),
-    )
-    write_model(out, manifest, files, model_card(manifest, history))
-    return manifest
+    history = state.history.model_dump(mode="json") | {"notes": notes}
+    return write_model(out, name, files, network=config, training=history)
 
 
-def write_model(out: Path, manifest: Manifest, files: Files, card: str) -> None:
-    """Parity is checked first, so a bad model never replaces a good one."""
-    contents = {**files, CARD: card.encode(), CONFIG: manifest.to_bytes()}
-    check_parity(ModelFolder(contents))
+def write_model(out: Path, name: str | None, files: Files, **about: Any) -> Manifest:
+    """`about` is for the manifest. Parity is checked first, so no bad model replaces a good one."""
+    name = re.sub(r"[^\w.-]+", "-", name or out.resolve().name).strip("-") or "model"
+    layer = about["network"].usual_layer
+    manifest = Manifest(name=name, default_layer=layer, sha256=checksums(files), **about)
+    contents = {**files, CARD: model_card(manifest).encode(), CONFIG: manifest.to_bytes()}
+    check_parity(contents)
     MODELS.write(out, contents)
+    return manifest

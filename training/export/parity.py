@@ -10,6 +10,7 @@ from koelmo.model import Embedder
 from koelmo.model.folder import ModelFolder
 from koelmo.model.network.inputs import Inputs
 from koelmo.model.network.weights import load_network
+from koelmo.model.store import Files
 from koelmo.model.text.tokenizer import RESERVED_PIECES, Tokenizer
 from koelmo.training.errors import TrainingError
 
@@ -19,7 +20,8 @@ TOLERANCE = 1e-4
 _WORDS_PER_TEXT = (1, 2, 3, 5, 8, 8, 9, 21, 22, 40, 300)
 
 
-def check_parity(folder: ModelFolder) -> None:
+def check_parity(files: Files) -> None:
+    folder = ModelFolder(files)
     tokenizer = folder.tokenizer()
     words = ["🙂", "똠뷁", "은행", "the", "bank", ".", "1999"]
     if isinstance(tokenizer, Tokenizer):

@@ -5,12 +5,11 @@ import math
 from collections.abc import Mapping
 from pathlib import Path
 
-import numpy as np
 import torch
 from torch.utils.tensorboard import SummaryWriter
 from tqdm import tqdm
 
-from koelmo.training.data.batches import read_inputs
+from koelmo.model.network.inputs import Inputs
 from koelmo.training.data.corpus import Corpus
 from koelmo.training.data.sampling import by_length
 from koelmo.training.loop.checkpoint import History
@@ -18,7 +17,6 @@ from koelmo.training.loop.objective import Objective
 
 logger = logging.getLogger(__name__)
 
-_HELD_OUT_SENTENCES = 500
 _HELD_OUT_SECONDS = 300
 _CURVE_STEPS = 20
 _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
@@ -47,17 +45,16 @@ class Reports:
             self.held_out()
 
     def held_out(self) -> None:
-        progress, held_out = self._history.progress, self._corpus.held_out
+        progress, corpus, held_out = self._history.progress, self._corpus, self._corpus.held_out
         self._scored_at = progress.seconds
         line = f"Step {progress.steps:,}, epoch {progress.epochs:.2f}, {progress.tokens:,} tokens"
         if not len(held_out):
             logger.info("%s. The corpus is too small for a held-out perplexity.", line)
             return
         self._objective.eval()
-        sample = np.unique(np.linspace(0, len(held_out) - 1, _HELD_OUT_SENTENCES).astype(np.int64))
-        surprisal, tokens = torch.zeros(2), 0
-        for sentences in by_length(sample, held_out.starts, self._history.recipe.batch_tokens):
-            inputs = read_inputs(self._corpus, held_out, sentences)
+        surprisal, tokens, batch_tokens = torch.zeros(2), 0, self._history.recipe.batch_tokens
+        for batch in by_length(corpus.held_out_sample(), held_out.starts, batch_tokens):
+            inputs = Inputs.of_tokens([corpus.tokens(held_out[n]) for n in batch], corpus.tokenizer)
             surprisal += self._objective.surprisal(inputs.to(self._objective.device)).cpu()
             tokens += int(inputs.mask.sum())
         forward, backward = (surprisal / tokens).exp().tolist()

@@ -56,9 +56,8 @@ class Trainer:
                     saved_at, began = progress.seconds, time.perf_counter()
                     self._save(folder / CHECKPOINT)
                     if checkpoint_seconds is None:
-                        interval = max(
-                            (time.perf_counter() - began) / _CHECKPOINT_TIME_FRACTION, 1.0
-                        )
+                        saving = time.perf_counter() - began
+                        interval = max(saving / _CHECKPOINT_TIME_FRACTION, 1.0)
             reports.held_out()
             self._save(folder / CHECKPOINT)
 
