@@ -94,7 +94,9 @@ class NetworkConfig(BaseModel):
     def top_layer(self) -> int:
         return self.depth + 1
 
-    usual_layer = top_layer
+    @property
+    def usual_layer(self) -> int:
+        return self.top_layer
 
     @property
     def layer_before_prototypes(self) -> int:
