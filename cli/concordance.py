@@ -13,10 +13,10 @@ import orjson
 from wcwidth import wcswidth
 
 from koelmo.cli.printing import plain
+from koelmo.formats.searched_texts import TextRow
 from koelmo.senses.dictionary.entries import Entry
 from koelmo.senses.search.scan import Found
 from koelmo.senses.table.scorer import best_entry, none_fits
-from koelmo.service.batch.inputs import TextRow
 
 _TYPICAL_LINES = 3
 _LINES_PER_BLOCK = 100  # aligned together, and then printed without waiting for the rest
@@ -85,7 +85,8 @@ def print_counts(hits: Iterable[Hit]) -> int:
 
 
 def _place(hit: Hit) -> str:
-    return plain(f"{hit.use.row.file}:{hit.use.row.row}")
+    row = hit.use.row
+    return plain(f"{row.file}:{row.line}" + (f":{row.column}" if row.column else ""))
 
 
 def _place_width(hits: Sequence[Hit]) -> int:

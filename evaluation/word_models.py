@@ -9,7 +9,8 @@ from typing import Any
 import numpy as np
 
 from koelmo.evaluation.encoders import Encoder, baseline_encoder
-from koelmo.formats.text import find_files, read_lines
+from koelmo.formats.folders import find_files
+from koelmo.formats.text import read_lines
 from koelmo.model import Embedder, Token
 from koelmo.model.arrays import Floats
 from koelmo.model.errors import TaskError

@@ -133,9 +133,10 @@ def rows_under_header(
             raise FileError.at(path, header.line, header.fault)
     else:
         names = [str(number + 1) for number in range(len(fullest(top).cells) or 1)]
-    places = choose_columns(path, names, columns, has_header=has_header)
+    every = columns[0].every
+    places = [0] if every else choose_columns(path, names, columns, has_header=has_header)
     if has_header and not columns_matching(names, columns[0]):
-        _warn_of_heading(path, names[0])
+        _warn_of_heading(path, ", ".join(names)[:80])
     mostly_whole = 2 * sum(len(record.cells) < len(names) for record in top) <= len(top) + 1
     last_width = len(names)
 
@@ -157,6 +158,11 @@ def rows_under_header(
             _warn_of_repeated_header(path)
         if fault or repeats_header:
             yield Row.empty(record.line, columns, fault)
+            continue
+        if every:
+            values = [cell.shown if isinstance(cell, BadCell) else cell for cell in cells]
+            headings = [name or str(at + 1) for at, name in enumerate(names[: len(cells)])]
+            yield Row(record.line, values[: len(names)] or [None], names=headings)
             continue
         values = [cells[at] if at < len(cells) else None for at in places]
         if BadCell in map(type, values):

@@ -49,7 +49,12 @@ def json_rows(
         raise FileError.at(path, error.lineno, f"is not JSON ({error.msg})") from None
     except (ValueError, RecursionError) as error:
         raise FileError(f"{path}: cannot be read as JSON ({error})") from None
-    return _rows(path, columns, _items(text, spans))
+    items = _items(text, spans)
+    if columns[0].every and text.lstrip().startswith("{") and spans[0][0] > text.index("{"):
+        ends = [0, *chain.from_iterable(spans), len(text)]
+        wrapper = "null".join(text[a:b] for a, b in zip(ends[::2], ends[1::2], strict=True))
+        items = chain(items, [(1, wrapper)])  # it may hold text too, such as a title
+    return _rows(path, columns, items)
 
 
 def _record_spans(path: Path, text: str, column: Column) -> list[tuple[int, int]]:
@@ -68,6 +73,8 @@ def _record_spans(path: Path, text: str, column: Column) -> list[tuple[int, int]
         return spans  # a single record
     arrays = {name: _members(text, span) for name, span in values.items() if text[span[0]] == "["}
     records = [name for name, items in arrays.items() if items and text[items[0][0]] == "{"]
+    if column.every and records:
+        return [span for name in records for span in arrays[name]]
     if len(records) > 1:
         raise FileError(
             f"{path}: holds several arrays of objects: {', '.join(map(repr, records))}. "
@@ -120,6 +127,10 @@ def _parse(line: int, text: str) -> _Parsed:
 
 def _rows(path: Path, columns: Sequence[Column], items: Iterator[_Item]) -> Iterator[Row]:
     parsed = (_parse(*item) for item in items)
+    if columns[0].every:
+        for line, value, fault in parsed:
+            yield Row(line, list(value.values()) or [None], fault, names=list(value))
+        return
     if any("." in (column.name or "") for column in columns):
         parsed = ((line, _with_inner_fields(value), fault) for line, value, fault in parsed)
     top = list(islice(parsed, _OBJECTS_SEARCHED))

@@ -21,7 +21,11 @@ def parquet_rows(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
         number = 0
         for batch in file.iter_batches(_ROWS_PER_BATCH, columns=list(dict.fromkeys(names))):
             for values in zip(*(_values(batch[name]) for name in names), strict=True):
-                yield typed_row(number := number + 1, list(values))
+                number += 1
+                if columns[0].every:
+                    yield Row(number, list(values), names=names)
+                else:
+                    yield typed_row(number, list(values))
 
 
 def parquet_types(path: Path, columns: Sequence[Column]) -> list[pa.DataType]:
@@ -40,6 +44,8 @@ def _opened(path: Path) -> Iterator[pq.ParquetFile]:
 
 def _chosen(path: Path, file: pq.ParquetFile, columns: Sequence[Column]) -> list[pa.Field]:
     schema = file.schema_arrow
+    if columns[0].every:  # a column of vectors is large, and holds no text
+        return [field for field in schema if "string" in str(field.type)]
     places = choose_columns(path, schema.names, columns, has_header=False)
     return [schema.field(place) for place in places]
 

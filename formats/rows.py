@@ -1,7 +1,7 @@
 """What every reader yields."""
 
 import math
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Any, Literal
@@ -30,6 +30,7 @@ class Column:
     name: str | None = None
     usual_names: tuple[str, ...] = ()
     strict: bool = False  # a spreadsheet error such as #N/A is a fault here, and text elsewhere
+    every: bool = False  # it stands for all the columns, and a usual name only marks the header
 
 
 @dataclass(frozen=True, slots=True)
@@ -40,6 +41,7 @@ class Row:
     values: list[Any]
     fault: str | None = None
     tokens: list[str] | None = None  # the file's own, if it has them
+    names: Sequence[str] = ()  # of the values, where every column of a table was asked for
 
     @classmethod
     def empty(cls, line: int, columns: Iterable[object], fault: str | None = None) -> "Row":

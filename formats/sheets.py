@@ -1,9 +1,11 @@
 """A workbook's cells as records."""
 
-import posixpath
-import re
+import logging
 import zipfile
+import zlib
 from collections.abc import Iterator
+from contextlib import contextmanager
+from functools import cache
 from itertools import islice
 from pathlib import Path
 from typing import Any
@@ -12,22 +14,23 @@ from xml.etree import ElementTree
 from python_calamine import CalamineError, CalamineWorkbook, SheetTypeEnum, SheetVisibleEnum
 
 from koelmo.formats.errors import FileError
-from koelmo.formats.header import ROWS_SEARCHED, BadCell, Record, find_header, name_key
+from koelmo.formats.header import ROWS_SEARCHED, Record, find_header, name_key
 from koelmo.formats.rows import Column
+from koelmo.formats.sheet_xml import sheet_notes
 
-_WORKBOOK = "xl/workbook.xml"
-_FORMULA_OR_ERROR = re.compile(rb"""[<:]f[ >]| t=["']e["']""")
-_REFERENCE = re.compile(r"([A-Z]+)([0-9]+)")
+logger = logging.getLogger(__name__)
+
+_DAMAGE = (
+    *(CalamineError, ElementTree.ParseError, zipfile.BadZipFile, zlib.error),
+    *(EOFError, LookupError, OSError, RuntimeError, ValueError),  # zipfile raises all of these
+)
 
 
 def sheet_records(path: Path, sheet: str | None, column: Column) -> list[Record]:
     """Of the named sheet, or else of the one visible sheet that has the column."""
-    try:
-        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
-            sheets = {name: _records(path, book, name) for name in _candidates(path, book, sheet)}
-            listed, total = ", ".join(map(repr, book.sheet_names)), len(book.sheet_names)
-    except (CalamineError, OSError, zipfile.BadZipFile, ElementTree.ParseError) as error:
-        raise FileError(f"{path}: cannot be read as a spreadsheet ({error})") from error
+    with _opened(path) as book:
+        sheets = {name: _records(path, book, name) for name in _candidates(path, book, sheet)}
+        listed, total = ", ".join(map(repr, book.sheet_names)), len(book.sheet_names)
 
     filled = {name: records for name, records in sheets.items() if records}
     naming = [
@@ -40,11 +43,31 @@ def sheet_records(path: Path, sheet: str | None, column: Column) -> list[Record]
     return filled[names[0]] if names else []
 
 
+def sheet_visibility(path: Path) -> dict[str, bool]:
+    with _opened(path) as book:
+        return _visibility(book)
+
+
+@contextmanager
+def _opened(path: Path) -> Iterator[CalamineWorkbook]:
+    try:
+        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as book:
+            yield book
+    except FileError:
+        raise
+    except _DAMAGE as error:
+        raise FileError(f"{path}: cannot be read as a spreadsheet ({error})") from error
+
+
+def _visibility(book: CalamineWorkbook) -> dict[str, bool]:
+    sheets = (each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet)
+    return {each.name: each.visible == SheetVisibleEnum.Visible for each in sheets}
+
+
 def _candidates(path: Path, book: CalamineWorkbook, sheet: str | None) -> list[str]:
-    sheets = [each for each in book.sheets_metadata if each.typ == SheetTypeEnum.WorkSheet]
-    names = [each.name for each in sheets]
+    names = _visibility(book)
     if sheet is None:
-        return [each.name for each in sheets if each.visible == SheetVisibleEnum.Visible]
+        return [name for name, visible in names.items() if visible]
     if found := [sheet] if sheet in names else [n for n in names if name_key(n) == name_key(sheet)]:
         return found
     listed = ", ".join(map(repr, names))
@@ -52,18 +75,24 @@ def _candidates(path: Path, book: CalamineWorkbook, sheet: str | None) -> list[s
 
 
 def _records(path: Path, book: CalamineWorkbook, name: str) -> list[Record]:
-    sheet = book.get_sheet_by_name(name)
+    notes = sheet_notes(path, name)
+    if notes.without_strays:
+        _warn_of_strays(path, name, ", ".join(notes.strays))
+        book = CalamineWorkbook.from_filelike(notes.without_strays)
+    sheet = book.get_sheet_by_name(name, load_merged_cells=False)
     rows: list[list[Any]] = sheet.to_python(skip_empty_area=False)
     first_columns = [sheet.start[1]] if sheet.start else []
-    for row, column, cell in _bad_cells(path, name):
+    for (row, column), cell in notes.shown.items():
         rows.extend([] for _ in range(row + 1 - len(rows)))
         rows[row].extend([""] * (column + 1 - len(rows[row])))
         rows[row][column] = cell
         first_columns.append(column)
     first, width = min(first_columns, default=0), max(map(len, rows), default=0)
+    top = next((at for at, cells in enumerate(rows) if any(cell != "" for cell in cells)), 0)
+    top *= top >= ROWS_SEARCHED  # or the header would not be found
     return [
         Record(number, [*map(_as_shown, cells), *[None] * (width - len(cells))][first:])
-        for number, cells in enumerate(rows, 1)
+        for number, cells in enumerate(rows[top:], top + 1)
     ]
 
 
@@ -74,60 +103,6 @@ def _as_shown(cell: Any) -> Any:
     return None if cell == "" else cell
 
 
-def _bad_cells(path: Path, sheet: str) -> Iterator[tuple[int, int, BadCell]]:
-    """Errors, and formulas that were never calculated. calamine gives both as empty cells."""
-    if not zipfile.is_zipfile(path):
-        return
-    with zipfile.ZipFile(path) as archive:
-        if _WORKBOOK not in archive.namelist():  # another kind of spreadsheet
-            return
-        workbook = ElementTree.fromstring(archive.read(_WORKBOOK))
-        part = _part_of(archive, workbook, sheet)
-        if part is None or not _FORMULA_OR_ERROR.search(archive.read(part)):
-            return
-        # XlsxWriter saves 0 as every formula's result, and asks for them to be calculated.
-        stale = workbook.find("{*}calcPr[@fullCalcOnLoad='1']") is not None
-        row = column = -1
-        for _, element in ElementTree.iterparse(archive.open(part)):
-            if not element.tag.endswith("}row"):
-                continue
-            row, column = int(element.get("r", row + 2)) - 1, -1
-            for cell in element.iterfind("{*}c"):
-                reference = _REFERENCE.fullmatch(cell.get("r", ""))
-                column = _column_index(reference[1]) if reference else column + 1
-                if bad := _bad_cell(cell, stale):
-                    yield row, column, bad
-            element.clear()
-
-
-def _part_of(archive: zipfile.ZipFile, workbook: ElementTree.Element, sheet: str) -> str | None:
-    """The archive's file that holds the sheet."""
-    ids = {
-        value
-        for element in workbook.iterfind("{*}sheets/{*}sheet")
-        for key, value in element.items()
-        if element.get("name") == sheet and key.endswith("}id")
-    }
-    links = ElementTree.fromstring(archive.read("xl/_rels/workbook.xml.rels"))
-    targets = (link.get("Target", "") for link in links if link.get("Id") in ids)
-    parts = (posixpath.normpath(posixpath.join("/xl", target)).lstrip("/") for target in targets)
-    return next((part for part in parts if part in archive.namelist()), None)
-
-
-def _bad_cell(cell: ElementTree.Element, stale: bool) -> BadCell | None:
-    value, formula = cell.findtext("{*}v"), cell.findtext("{*}f")
-    if cell.get("t") == "e":
-        return BadCell(value or "", f"holds the spreadsheet error {value}")
-    calculated = value is not None if cell.get("t") == "str" else bool(value)
-    if formula is None or (calculated and not (stale and value == "0")):
-        return None
-    return BadCell(
-        f"={formula}",
-        f"holds {f'={formula}'[:40]!r} as a formula with no saved result. If it is text, "
-        "save the table as CSV or Parquet. If it is a formula, open the workbook and save it again",
-    )
-
-
-def _column_index(letters: str) -> int:
-    """A is 0, and AA is 26."""
-    return sum((ord(letter) - ord("A") + 1) * 26**n for n, letter in enumerate(letters[::-1])) - 1
+@cache  # a job reads its input more than once
+def _warn_of_strays(path: Path, sheet: str, cells: str) -> None:
+    logger.warning("%s: left out %s of %r, far from the table", path, cells, sheet)

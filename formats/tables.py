@@ -8,6 +8,7 @@ import pyarrow as pa
 
 from koelmo.formats.delimited import delimited_records
 from koelmo.formats.errors import FileError
+from koelmo.formats.folders import find_files
 from koelmo.formats.header import (
     ROWS_SEARCHED,
     Record,
@@ -21,9 +22,9 @@ from koelmo.formats.parquet import parquet_rows, parquet_types
 from koelmo.formats.rows import Column, Format, Reading, Row, as_text, text_column
 from koelmo.formats.sheets import sheet_records
 from koelmo.formats.tagged import conllu_sentences
-from koelmo.formats.text import COMPRESSIONS, find_files, marked_lines
+from koelmo.formats.text import COMPRESSIONS, marked_lines
 
-_FORMAT_OF_SUFFIX: dict[str, Format] = {
+FORMAT_OF_SUFFIX: dict[str, Format] = {
     ".txt": "text",
     ".csv": "csv",
     ".tsv": "tsv",
@@ -38,7 +39,7 @@ _FORMAT_OF_SUFFIX: dict[str, Format] = {
 JSON_SUFFIXES = tuple(f".json{more}" for more in ("", *COMPRESSIONS))
 SUFFIXES = tuple(
     suffix + more
-    for suffix in _FORMAT_OF_SUFFIX
+    for suffix in FORMAT_OF_SUFFIX
     if suffix != ".json"
     for more in ("", *COMPRESSIONS)
 )
@@ -52,13 +53,13 @@ def find_inputs(paths: Iterable[Path], reading: Reading | None = None) -> list[P
     return find_files(paths, SUFFIXES, fallback=JSON_SUFFIXES)
 
 
-def _suffix(path: Path) -> str:
+def suffix_of(path: Path) -> str:
     name = Path(path.name.lower())
     return Path(name.stem).suffix if name.suffix in COMPRESSIONS else name.suffix
 
 
 def is_table(path: Path) -> bool:
-    return _FORMAT_OF_SUFFIX.get(_suffix(path), "text") != "text"
+    return FORMAT_OF_SUFFIX.get(suffix_of(path), "text") != "text"
 
 
 def is_plain_text(path: Path, column: str | None, reading: Reading) -> bool:
@@ -88,10 +89,10 @@ def _has_column(path: Path, column: Column, encoding: str | None) -> bool:
 
 
 def format_of(path: Path, reading: Reading) -> Format:
-    suffix = _suffix(path)
-    if found := reading.format or _FORMAT_OF_SUFFIX.get(suffix or ".txt"):
+    suffix = suffix_of(path)
+    if found := reading.format or FORMAT_OF_SUFFIX.get(suffix or ".txt"):
         return found
-    known = ", ".join(dict.fromkeys(_FORMAT_OF_SUFFIX.values()))
+    known = ", ".join(dict.fromkeys(FORMAT_OF_SUFFIX.values()))
     raise FileError(
         f"{path}: {suffix} is not a known kind of file. Name one with --format: {known}."
     )

@@ -19,7 +19,7 @@ def find(
     word: Annotated[str, Argument(help="In its dictionary form: 은행 or 쓰다.")],
     inputs: Annotated[
         list[Path],
-        Argument(metavar="INPUT...", help="Files, folders, or - for standard input, as for embed."),
+        Argument(metavar="INPUT...", help="Files, folders, or - for standard input."),
     ],
     sense: Annotated[
         str | None, Option(help="An entry's id, its hanja, or a word of its definition.")
@@ -51,18 +51,21 @@ def find(
         raise typer.BadParameter("give either --sense or --like, not both")
     with reported(_ERROR):
         from koelmo.cli import concordance
+        from koelmo.formats.searched_texts import SearchedTexts
         from koelmo.model.text.validation import checked_texts
         from koelmo.senses.search import queries
         from koelmo.senses.search.scan import scan
         from koelmo.senses.sense_tagger import SenseTagger, scorer_of
         from koelmo.senses.words.finder import WordFinder
-        from koelmo.service.batch.inputs import text_rows
 
         with flags.as_bad_parameter():
             checked_texts([word, sense or "", *(like or [])], "the arguments")
         reading = Reading(input_format, encoding, not no_header, sheet)
-        rows = text_rows(inputs, column, reading, on_error)
-        rows = chain(list(islice(rows, 1)), rows)  # a wrong path is reported before the slow start
+        texts = SearchedTexts(inputs, column, reading, skips_bad_rows=on_error == "skip")
+        first = list(islice(rest := iter(texts), 1))
+        if texts.failed and not first:  # as with a wrong path: spare the user the slow start
+            raise typer.Exit(_ERROR)
+        rows = chain(first, rest)
         tagger = SenseTagger.load(
             table, glossary=glossary, device=device, threads=threads, precision=precision
         )
@@ -81,5 +84,5 @@ def find(
             )
             hits = (concordance.Hit(use, p) for use in uses if (p := query(use)) >= min_confidence)
             count = (concordance.print_json if as_json else concordance.print_lines)(hits)
-    if not count:
-        raise typer.Exit(_NO_MATCH)
+    if texts.failed or not count:
+        raise typer.Exit(_ERROR if texts.failed else _NO_MATCH)

@@ -1,6 +1,8 @@
 """Flattens a chunk into the rows of cells that CSV and xlsx hold."""
 
-from collections.abc import Callable, Iterator
+import logging
+import re
+from collections.abc import Callable, Iterable, Iterator
 from functools import partial
 from typing import Any
 
@@ -9,7 +11,11 @@ import pyarrow as pa
 from koelmo.formats.outputs.layout import Chunk, Layout
 from koelmo.formats.rows import as_plain
 
+logger = logging.getLogger(__name__)
+
 Result = dict[str, Any]
+
+_LONGEST_CELL = 32_767  # in UTF-16 code units: Excel's limit
 
 
 def header(layout: Layout) -> list[str]:
@@ -22,6 +28,31 @@ def cell_rows(chunk: Chunk, layout: Layout) -> Iterator[list[Any]]:
         cells = [row, *(as_plain(column[index]) for column in chunk.kept)]
         cells += [cell_of(result) for cell_of in result_columns]
         yield cells + [chunk.errors[index]] * layout.reports_errors
+
+
+def pieces(text: str) -> list[str]:
+    """A text in parts that each fit a cell."""
+    if len(text) <= _LONGEST_CELL // 2:
+        return [text]
+    if (units := len(text.encode("utf-16-le")) // 2) <= _LONGEST_CELL:
+        return [text]
+    most = (_LONGEST_CELL - 1) // (1 if units == len(text) else 2)  # with room for an apostrophe
+    # A part that starts with a letter is read as neither a formula nor a number.
+    return re.findall(rf"(?s).{{1,{most}}}(?=[^\W\d]|\Z)|.{{1,{most}}}", text)
+
+
+def columns_needed(names: list[str], rows: Iterable[Iterable[int]]) -> list[list[str]]:
+    """The headings that each column takes, given each cell's number of `pieces`."""
+    widths = [1] * len(names)
+    for counts in rows:
+        widths = list(map(max, widths, counts))
+    for name in (name for name, width in zip(names, widths, strict=True) if width > 1):
+        message = "Some values of %r are too long for one cell, and continue in %r and on."
+        logger.warning(message, name, f"{name} (2)")
+    return [
+        [name, *(f"{name} ({piece})" for piece in range(2, width + 1))]
+        for name, width in zip(names, widths, strict=True)
+    ]
 
 
 def _result_columns(layout: Layout) -> dict[str, Callable[[Result], Any]]:

@@ -3,15 +3,18 @@
 import codecs
 import csv
 import io
+import os
 import re
 import unicodedata
-from collections.abc import Iterable
+from collections.abc import Iterable, Iterator
+from pathlib import Path
 from typing import Any
 
 from koelmo.formats.outputs.arrow_columns import as_string
-from koelmo.formats.outputs.cells import cell_rows, header
+from koelmo.formats.outputs.cells import cell_rows, columns_needed, header, pieces
 from koelmo.formats.outputs.layout import DATA, Chunk, Writer
 
+_WIDENED = "widened"
 _FORMULA_SIGNS = ("=", "+", "-", "@")
 _SIGNED_NUMBER = re.compile(r"[+-](\d[\d,]*(\.\d*)?|\.\d+)([eE][+-]?\d+)?%?", re.ASCII)
 
@@ -25,6 +28,31 @@ class CsvWriter(Writer):
 
     def append(self, chunk: Chunk) -> None:
         self._add(DATA, _encoded(cell_rows(chunk, self.layout)))
+
+    def finish(self) -> Path:
+        """A value too long for a spreadsheet's cell continues in further columns."""
+        groups = columns_needed(header(self.layout), (map(len, row) for row in self._pieces()))
+        if all(len(group) == 1 for group in groups):
+            return super().finish()
+        with (self.folder / _WIDENED).open("wb") as file:
+            file.write(codecs.BOM_UTF8 + _encoded([[name for group in groups for name in group]]))
+            for row in self._pieces():
+                cells = []
+                for parts, group in zip(row, groups, strict=True):
+                    cells += parts + [""] * (len(group) - len(parts))
+                file.write(_encoded([cells]))
+            file.flush()
+            os.fsync(file.fileno())
+        return self.folder / _WIDENED
+
+    def _pieces(self) -> Iterator[list[list[str]]]:
+        limit = csv.field_size_limit(2**31 - 1)
+        try:
+            with (self.folder / DATA).open(encoding="utf-8-sig", newline="") as lines:
+                next(rows := csv.reader(lines))
+                yield from (list(map(pieces, row)) for row in rows)
+        finally:
+            csv.field_size_limit(limit)
 
 
 def _encoded(rows: Iterable[list[Any]]) -> bytes:

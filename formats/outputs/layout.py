@@ -46,6 +46,7 @@ class Chunk:
     tokens: list[list[str]] = field(default_factory=list)
     offsets: list[list[tuple[int, int]]] = field(default_factory=list)
     vectors: list[NDArray[Any]] = field(default_factory=list)
+    failed: int = 0  # how many rows the work raised an error on, dropped ones too
 
 
 class Writer(ABC):

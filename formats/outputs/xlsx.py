@@ -1,6 +1,5 @@
 """An Excel workbook. A zip file cannot be resumed, so rows wait as JSON lines until the end."""
 
-import logging
 import math
 import os
 import tempfile
@@ -16,15 +15,12 @@ from xlsxwriter.exceptions import FileCreateError
 
 from koelmo.formats.errors import FileError
 from koelmo.formats.outputs.arrow_columns import as_string
-from koelmo.formats.outputs.cells import cell_rows, header
+from koelmo.formats.outputs.cells import cell_rows, columns_needed, header, pieces
 from koelmo.formats.outputs.layout import DATA, Chunk, Writer
-
-logger = logging.getLogger(__name__)
 
 # Excel's own limits.
 _MAX_ROWS = 1_048_575  # below the header
 _MAX_COLUMNS = 16_384
-_MAX_CELL_LENGTH = 32_767  # in UTF-16 code units
 _MAX_DIGITS = 15
 _FIRST_DATE = "1900-03-01"  # Excel's calendar is wrong before this
 
@@ -60,39 +56,24 @@ class XlsxWriter(Writer):
 
     def _fill(self, workbook: Workbook) -> None:
         formats = {k: workbook.add_format({"num_format": v}) for k, v in _NUMBER_FORMATS.items()}
-        widths, sheet = self._columns_needed(), workbook.add_worksheet()
+        counts = (
+            [len(cell) if isinstance(cell, list) else 1 for cell in cells]
+            for cells in self._stored_rows()
+        )
+        groups = columns_needed(header(self.layout), counts)
+        headings = [heading for group in groups for heading in group]
+        with (self.folder / DATA).open("rb") as lines:
+            check_size(sum(1 for _ in lines), len(headings))
+        sheet = workbook.add_worksheet()
         sheet.freeze_panes(1, 0)
-        headings = [
-            f"{name} ({piece + 1})" if piece else name
-            for name, width in zip(header(self.layout), widths, strict=True)
-            for piece in range(width)
-        ]
         sheet.set_column(1, len(headings) - 1, 20)  # a date in a narrower column shows as ####
         for column, heading in enumerate(headings):
             sheet.write_string(0, column, heading, formats["text"])
         for row, cells in enumerate(self._stored_rows(), 1):
             column = 0
-            for cell, width in zip(cells, widths, strict=True):
+            for cell, group in zip(cells, groups, strict=True):
                 _write_cell(sheet, row, column, cell, formats)
-                column += width
-
-    def _columns_needed(self) -> list[int]:
-        """For each of the layout's columns: a text too long for one cell continues to its right."""
-        names = header(self.layout)
-        widths, rows = [1] * len(names), 0
-        for cells in self._stored_rows():
-            rows += 1
-            for place, cell in enumerate(cells):
-                if isinstance(cell, list):
-                    widths[place] = max(widths[place], len(cell))
-        check_size(rows, sum(widths))
-        for name in (name for name, width in zip(names, widths, strict=True) if width > 1):
-            logger.warning(
-                "Some values of %r are too long for one cell, and continue in %r and on.",
-                name,
-                f"{name} (2)",
-            )
-        return widths
+                column += len(group)
 
     def _stored_rows(self) -> Iterator[list[Cell]]:
         with (self.folder / DATA).open("rb") as lines:
@@ -122,14 +103,7 @@ def _as_cell(value: Any) -> Cell:
             return {"date": value.isoformat()}
         if not value.tzinfo and not value.microsecond:
             return {"time": value.isoformat()}
-    return _pieces(as_string(value) or "")
-
-
-def _pieces(text: str) -> list[str]:
-    if len(text.encode("utf-16-le")) <= 2 * _MAX_CELL_LENGTH:
-        return [text] if text else []
-    step = _MAX_CELL_LENGTH // 2  # a character takes two code units at most
-    return [text[start : start + step] for start in range(0, len(text), step)]
+    return pieces(text) if (text := as_string(value)) else []
 
 
 def _write_cell(sheet: Any, row: int, column: int, cell: Cell, formats: dict[str, Any]) -> None:

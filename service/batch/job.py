@@ -44,7 +44,7 @@ _MAX_FAULTS_LOGGED = 20
 @dataclass(frozen=True)
 class Outcome:
     rows: int  # in the input
-    faults: int  # rows that could not be read
+    faults: int  # rows that could not be read, or that the work failed on
     rows_written: int | None  # None if the output was already complete
 
 
@@ -68,13 +68,15 @@ def print_job(request: Request, work: Work) -> None:
         source = Source(request, work.characters_per_block, work.kept_column_name, Path(scratch))
         summary = source.summary(rows_done=0, max_faults_logged=_max_faults_logged(work, "jsonl"))
         layout = _layout(request, work, summary, record={})
-        compute = work.start(request.device, request.threads)
+        compute, failed = work.start(request.device, request.threads), 0
         hidden = sys.stdout.isatty() or not sys.stderr.isatty()  # the lines show the progress
         with closing(Progress(work, summary, None, hidden=hidden)) as progress:
             for block in source.blocks(summary):
-                sys.stdout.buffer.write(lines := as_lines(compute(block), layout))
+                failed += (chunk := compute(block)).failed
+                sys.stdout.buffer.write(lines := as_lines(chunk, layout))
                 sys.stdout.buffer.flush()
                 progress.advance(len(block.rows), block.cost, len(lines))
+        _check_some_succeeded(request, summary, failed)
 
 
 def _run_in(folder: Path, request: Request, work: Work, kind: OutputFormat) -> Outcome:
@@ -109,9 +111,15 @@ def _run_in(folder: Path, request: Request, work: Work, kind: OutputFormat) -> O
     plan = Plan(request, work, source, summary, kind, layout, journal, folder)
     _check_resumable(plan)
     written = run_on_ray(plan) if request.cluster else run_locally(plan)
+    _check_some_succeeded(request, summary, journal.rows_failed)
     source.check_unchanged(record["input"])
     publish(written.path, request.output, record if _needs_sidecar(work, kind) else None)
-    return Outcome(summary.rows, summary.faults, written.rows)
+    return Outcome(summary.rows, summary.faults + journal.rows_failed, written.rows)
+
+
+def _check_some_succeeded(request: Request, summary: InputSummary, failed: int) -> None:
+    if failed and failed >= summary.texts:
+        raise JobError(f"{request.input}: the task failed on every text")
 
 
 def _max_faults_logged(work: Work, kind: OutputFormat) -> int | None:

@@ -10,8 +10,8 @@ import filelock
 from pydantic import BaseModel, ValidationError
 
 from koelmo.formats.atomic import write_atomically
+from koelmo.formats.folders import COPY_OF_STREAM
 from koelmo.formats.outputs.layout import FORMAT_VERSION
-from koelmo.service.batch.inputs import COPY_OF_STREAM
 from koelmo.service.batch.request import JobError
 
 _JOURNAL = "journal.json"
@@ -30,6 +30,7 @@ class Journal(BaseModel):
     rows_digest: str | None = None  # of the input's rows as they were read; None in koelmo 0.1
     rows: int = 0  # how many input rows are done
     rows_dropped: int = 0  # how many of those were left out of the output
+    rows_failed: int = 0  # how many the work raised an error on
     cost: int = 0  # of the rows that are done, in characters
     sizes: dict[str, int] = {}  # each output file's size in bytes, after those rows
 

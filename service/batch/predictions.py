@@ -8,9 +8,11 @@ from typing import Any, Literal, Union, get_args, get_origin
 import pyarrow as pa
 from typing_extensions import get_type_hints, is_typeddict
 
-from koelmo.downstream.task import Task
+from koelmo.downstream.task import Result, Task
 from koelmo.formats.outputs.layout import Chunk
+from koelmo.model.errors import DeviceError, ModelError
 from koelmo.model.runtime.device import DeviceChoice
+from koelmo.service.batch.inputs import report_bad_row
 from koelmo.service.batch.request import JobError, OutputFormat, Request
 from koelmo.service.batch.source import RowBlock
 from koelmo.service.batch.work import Work
@@ -57,7 +59,8 @@ class PredictionWork(Work):
 
     def _predict(self, block: RowBlock) -> Chunk:
         task, model_id = self._task, self._task.model_id
-        results = task.results(block.texts, min_confidence=self._min_confidence)
+        failures: dict[int, str] = {}
+        results = self._results(block, range(len(block.rows)), failures)
         chosen = [
             index
             for index, result in enumerate(results)
@@ -67,9 +70,25 @@ class PredictionWork(Work):
             rows=[block.rows[i] for i in chosen],
             texts=[block.texts[i] for i in chosen],
             kept=[[kept[i] for i in chosen] for kept in block.kept] if self._only else block.kept,
-            errors=[block.errors[i] for i in chosen],
+            errors=[failures.get(i, block.errors[i]) for i in chosen],
             results=[{"text": block.texts[i], **results[i], "model": model_id} for i in chosen],
+            failed=len(failures),
         )
+
+    def _results(self, block: RowBlock, rows: range, failures: dict[int, str]) -> list[Result]:
+        """Halves the rows until it finds the texts that the task fails on. Those count as blank."""
+        texts = block.texts[rows.start : rows.stop]
+        try:
+            return self._task.results(texts, min_confidence=self._min_confidence)
+        except (DeviceError, MemoryError, ModelError, OSError):  # no text is to blame
+            raise
+        except Exception as error:
+            if len(rows) == 1:
+                failures[rows[0]] = f"{block.places[rows[0]]}: the task failed on it ({error!r})"
+                report_bad_row(failures[rows[0]], block.on_error)
+                return self._task.results([""])
+        halves = rows[: len(rows) // 2], rows[len(rows) // 2 :]
+        return [result for half in halves for result in self._results(block, half, failures)]
 
 
 def _spelt_as_known(typed: Iterable[str], known: list[str]) -> set[str]:

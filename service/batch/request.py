@@ -1,15 +1,16 @@
 """What a user asks of the batch job, whatever it computes."""
 
+import os
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Literal
 
+from koelmo.formats.folders import STANDARD_STREAM as STANDARD_STREAM
 from koelmo.formats.rows import Reading
 from koelmo.model.runtime.device import DeviceChoice
 
 OutputFormat = Literal["parquet", "jsonl", "npy", "hdf5", "csv", "xlsx"]
 OnError = Literal["stop", "skip"]
-STANDARD_STREAM = Path("-")  # standard input or standard output
 
 _FORMAT_OF_SUFFIX: dict[str, OutputFormat] = {
     ".parquet": "parquet",
@@ -30,6 +31,14 @@ class JobError(ValueError):
 class Cluster:
     address: str | None = None  # None starts Ray on this machine
     actors: int | None = None  # at most
+
+    def __post_init__(self) -> None:
+        address = os.environ.get("RAY_ADDRESS", "") if self.address == "auto" else self.address
+        if address and address.lower().startswith("ray://"):
+            raise JobError(
+                "Ray Data does not run through Ray Client (ray://). Run koelmo on a node of the "
+                "cluster, as with `ray job submit`, and pass --ray-address auto or HOST:6379."
+            )
 
 
 @dataclass(frozen=True)

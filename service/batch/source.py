@@ -19,6 +19,7 @@ import pyarrow as pa
 from tqdm import tqdm
 
 from koelmo.formats.errors import FileError
+from koelmo.formats.folders import printable
 from koelmo.formats.outputs.arrow_columns import ColumnType, as_string
 from koelmo.formats.rows import Column, Row, text_column
 from koelmo.formats.tables import column_types
@@ -27,10 +28,9 @@ from koelmo.service.batch.inputs import (
     InputFile,
     input_files,
     mark_plain_text,
-    printable,
     report_bad_row,
 )
-from koelmo.service.batch.request import STANDARD_STREAM, JobError, Request
+from koelmo.service.batch.request import STANDARD_STREAM, JobError, OnError, Request
 
 _ROW_COST = 4  # added to each text's length, so that blank rows also fill a block
 _ROWS_PER_TYPE_CHECK = 4096
@@ -47,6 +47,8 @@ class RowBlock:
     kept: list[Sequence[Any]]  # the values of each --keep column
     errors: list[str | None]
     cost: int
+    places: list[str]  # each row's file and line
+    on_error: OnError
 
 
 @dataclass
@@ -54,6 +56,8 @@ class InputSummary:
     rows: int = 0
     cost: int = 0
     faults: int = 0
+    first_fault: str = ""
+    texts: int = 0  # the rows that can be read, and are not blank
     kept: dict[str, pa.DataType] = field(default_factory=dict)
     digest: str = ""  # of every row, as this version of koelmo reads it
     cost_done: int = 0  # of the rows that an earlier run wrote
@@ -111,7 +115,9 @@ class Source:
                 summary.rows += 1
                 summary.cost += _cost(row)
                 digest.update(_content(row))
+                summary.texts += bool(row.values[0].strip())
                 if row.fault:
+                    summary.first_fault = summary.first_fault or row.fault
                     summary.faults += 1
                     if max_faults_logged is None or summary.faults <= max_faults_logged:
                         report_bad_row(row.fault, self._request.on_error)
@@ -122,6 +128,11 @@ class Source:
         for block in self._in_blocks(rows):
             numbers = range(rows_done, rows_done := rows_done + len(block))
             summary.blocks_left[numbers] = _digest(block)
+        if summary.rows and not summary.texts:
+            reason = (
+                summary.first_fault or "If the texts are in another column, name it with --column."
+            )
+            raise FileError(f"{self._request.input}: no row has a text. {reason}")
         summary.kept = {name: t.result() for name, t in zip(self._kept_names, types, strict=True)}
         summary.digest = digest.hexdigest()
         return summary
@@ -129,17 +140,19 @@ class Source:
     def blocks(self, summary: InputSummary) -> Iterator[RowBlock]:
         """The same rows always share a block, so resuming a job does not change its output."""
         first_row = next((numbers.start for numbers in summary.blocks_left), 0)
-        rows = islice(self.rows(), first_row, None)
+        rows = islice(((f, row) for f in self._files for row in self._rows(f)), first_row, None)
         for numbers, digest in summary.blocks_left.items():
             try:
-                block = list(islice(rows, len(numbers)))
+                placed = list(islice(rows, len(numbers)))
             except FileError as error:  # the first reading had none
                 raise _input_changed() from error
-            if _digest(block) != digest:
+            if _digest(block := [row for _, row in placed]) != digest:
                 raise _input_changed()
             texts, *kept = map(list, zip(*(row.values for row in block), strict=True))
             tokens, errors = [row.tokens for row in block], [row.fault for row in block]
-            yield RowBlock(numbers, texts, tokens, [*kept], errors, sum(map(_cost, block)))
+            cost, places = sum(map(_cost, block)), [file.place(row.line) for file, row in placed]
+            on_error = self._request.on_error
+            yield RowBlock(numbers, texts, tokens, [*kept], errors, cost, places, on_error)
 
     def rows(self) -> Iterator[Row]:
         """A row's values are its text, and then the kept ones."""

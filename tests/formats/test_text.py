@@ -4,7 +4,8 @@ import lzma
 import pytest
 
 from koelmo.formats.errors import FileError
-from koelmo.formats.text import find_files, read_lines
+from koelmo.formats.folders import find_files
+from koelmo.formats.text import read_lines
 from tests.formats.helpers import ENCODINGS, texts_of
 from tests.samples import write_lines
 

@@ -10,11 +10,12 @@ from functools import cached_property
 from itertools import islice
 from pathlib import Path
 
+from koelmo.formats.folders import find_files
 from koelmo.formats.header import ROWS_SEARCHED
 from koelmo.formats.lines import disguise_of
 from koelmo.formats.rows import Reading, as_text, text_column
 from koelmo.formats.tables import JSON_SUFFIXES, SUFFIXES, filled_rows, is_plain_text, is_table
-from koelmo.formats.text import TEXT_SUFFIXES, find_files, read_lines
+from koelmo.formats.text import TEXT_SUFFIXES, read_lines
 from koelmo.training.checksums import file_checksum
 from koelmo.training.errors import TrainingError
 

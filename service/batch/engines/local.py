@@ -36,6 +36,7 @@ def run_locally(plan: Plan) -> Written:
             writer.append(chunk)
         journal.rows += len(block.rows)
         journal.rows_dropped += len(block.rows) - len(chunk.rows)
+        journal.rows_failed += chunk.failed
         journal.cost += block.cost
         journal.sizes = writer.sizes()
         journal.save(plan.folder)

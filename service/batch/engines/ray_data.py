@@ -15,6 +15,7 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 
 from koelmo.formats.atomic import write_atomically
+from koelmo.formats.errors import FileError
 from koelmo.formats.outputs.arrow_columns import as_array
 from koelmo.formats.outputs.layout import Chunk, Layout
 from koelmo.formats.outputs.parquet import as_file, no_rows
@@ -80,6 +81,9 @@ def _write_missing_parts(plan: Plan, parts: Path) -> None:
                 for report in reports.iter_rows():
                     if report["error"]:
                         raise pickle.loads(report["error"])
+                    if report["failed"]:
+                        plan.journal.rows_failed += int(report["failed"])
+                        plan.journal.save(plan.folder)
                     progress.advance(report["rows"], report["cost"], report["bytes"])
 
 
@@ -110,21 +114,21 @@ class BlockActor:
         self._compute: Callable[[RowBlock], Chunk] | None = None
 
     def __call__(self, item: dict[str, bytes]) -> dict[str, Any]:
-        block, size, error = pickle.loads(item["block"]), 0, b""
+        block = pickle.loads(item["block"])
+        report = {"rows": len(block.rows), "cost": block.cost, "bytes": 0, "failed": 0}
         try:
-            size = self._write(block)
-        except (DeviceError, JobError, ModelError, OSError) as caught:
-            error = pickle.dumps(caught)
-        return {"rows": len(block.rows), "cost": block.cost, "bytes": size, "error": error}
+            return report | self._write(block) | {"error": b""}
+        except (DeviceError, FileError, JobError, ModelError, OSError) as caught:
+            return report | {"error": pickle.dumps(caught)}
 
-    def _write(self, block: RowBlock) -> int:
+    def _write(self, block: RowBlock) -> dict[str, int]:
         if not self._parts.is_dir():
             raise _disk_not_shared(self._parts)
         if self._compute is None:
             self._compute = self._work.start(self._size.device, self._size.cpus)
-        content = as_file(self._compute(block), self._layout)
+        content = as_file(chunk := self._compute(block), self._layout)
         write_atomically(_part(self._parts, block.rows.start), content)
-        return len(content)
+        return {"bytes": len(content), "failed": chunk.failed}
 
 
 def _part(parts: Path, first_row: int) -> Path:
