@@ -1,5 +1,6 @@
 """Turns an error that the user can fix into one line on standard error, not a traceback."""
 
+import errno
 import os
 import sys
 import traceback
@@ -44,6 +45,8 @@ def reported(status: int = 1) -> Iterator[None]:
         first = error.errors()[0]
         _fail(f"--{str(first['loc'][-1]).replace('_', '-')}: {first['msg']}", status)
     except OSError as error:
+        if sys.platform == "win32" and error.errno == errno.EINVAL and not error.filename:
+            sys.exit(CLOSED_PIPE_STATUS)  # what Windows raises for a closed pipe
         _fail(f"{error.filename}: {error.strerror}" if error.filename else str(error), status)
     except (typer.Exit, typer.Abort, typer.BadParameter):
         raise

@@ -79,6 +79,8 @@ def main() -> None:
     if not sys.stderr.isatty():  # a log keeps every redraw; tqdm reads this when first imported
         os.environ.setdefault("TQDM_MININTERVAL", "10")
     os.environ.setdefault("HF_HUB_DISABLE_TELEMETRY", "1")  # `evaluate --encoder` uses the Hub
+    if "://" in os.environ.get("KOELMO_PORT", ""):
+        del os.environ["KOELMO_PORT"]  # Kubernetes sets it to the URL of a Service named koelmo
     logger = logging.getLogger("koelmo")
     logger.setLevel(logging.INFO)
     logger.addHandler(_AboveProgressBars())

@@ -102,6 +102,7 @@ class FittedTask(ModelUser, ABC):
     """Saves, loads and pickles a task that users fit, from its `_contents` and `_take`."""
 
     kind: str
+    fitted_on: NDArray[np.uint64] | None = None  # its examples' digests, which `score` looks for
     # The attributes that `_take` sets and that hold objects of ours. Unfitted, the first is None.
     _FITTED: ClassVar[tuple[str, ...]]
     labels: list[Any]
@@ -133,12 +134,13 @@ class FittedTask(ModelUser, ABC):
 
     def _read_files(self, source: Folder | Files) -> None:
         saved = SavedTask.read(source, self.kind)
-        self._model = own_copy(saved.model)
+        self._model, self.fitted_on = own_copy(saved.model), saved.arrays.get("fitted_on")
         self._take(saved)
 
     def _files(self) -> Files:
         settings, arrays, version = self._contents()
-        packed = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in arrays.items()})
+        stored = arrays | ({} if self.fitted_on is None else {"fitted_on": self.fitted_on})
+        packed = safetensors.numpy.save({k: np.ascontiguousarray(v) for k, v in stored.items()})
         about = _About(
             format_version=version,
             kind=cast(Kind, self.kind),

@@ -4,8 +4,9 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 
 _EXTRA_OF_LIBRARY = {
-    **dict.fromkeys(["torch", "onnx", "gensim", "tensorboard"], "train"),
+    **dict.fromkeys(["torch", "onnx", "tensorboard"], "train"),
     **dict.fromkeys(["sklearn", "scipy"], "sklearn"),
+    "gensim": "word2vec",
     "matplotlib": "plot",
     "ray": "ray",
     "spacy": "spacy",

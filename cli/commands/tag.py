@@ -11,7 +11,7 @@ from typer import Argument, Option
 from koelmo.cli import flags, reporting
 from koelmo.cli.commands.predict import add_predict_command
 from koelmo.cli.printing import print_table
-from koelmo.downstream.reports.duplicates import warn_of_conflicts
+from koelmo.downstream.reports.duplicates import note_of_fitted, warn_of_conflicts
 from koelmo.downstream.reports.learning_curve import LearningCurve
 from koelmo.downstream.reports.report import Report, Tally
 from koelmo.downstream.tagging.comparing import measures
@@ -108,6 +108,7 @@ def score_tagger(
         return holdout.curve(tagger, holdout.tally(tagger))
 
     method = f"The saved tagger was scored on {len(sentences):,} sentences."
+    method += note_of_fitted(tagger.fitted_on, [sentence.text for sentence in sentences])
     report = _report(method, tagger.tally(sentences, every_word), every_word)
     score.show(report, f"The tagger {task.resolve().name}, scored on {examples.name}", curve)
     _print_summary(report)

@@ -1,7 +1,7 @@
 """One label or several for each text, learnt from labelled examples."""
 
 import logging
-from collections.abc import Iterable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass
 from itertools import compress
 from typing import TYPE_CHECKING, Any, Self
@@ -17,7 +17,7 @@ from koelmo.downstream.classify.targets import Label, Labels, Targets
 from koelmo.downstream.classify.task_json import DEFAULT_FEATURES, ClassifierSettings
 from koelmo.downstream.features.ngram_table import NgramTable
 from koelmo.downstream.features.text_vectors import checked_column
-from koelmo.downstream.reports.duplicates import warn_of_conflicts
+from koelmo.downstream.reports.duplicates import digests, warn_of_conflicts
 from koelmo.downstream.saved import Contents, FittedTask, SavedTask
 from koelmo.downstream.task import Result
 from koelmo.model.arrays import Floats
@@ -110,16 +110,24 @@ class TextClassifier(TextEstimator, FittedTask):
         is_mixed = len({isinstance(label, str) for label in self.labels}) > 1
         return np.array(self.labels, object if is_mixed else None)
 
-    def fit(self, texts: Iterable[str], labels: Labels) -> Self:
+    def fit(
+        self, texts: Iterable[str], labels: Labels, sample_weight: ArrayLike | None = None
+    ) -> Self:
         """`labels` holds a label per text, a list of labels per text, or a matrix of 0 and 1."""
-        return self.fit_with(self.learner(texts, labels))
+        return self.fit_with(self.learner(texts, labels, sample_weight=sample_weight))
 
     def predict_proba(self, texts: Iterable[str]) -> Probabilities:
         """(texts, labels), in the order of `labels`."""
-        linear, texts = self._fitted(), checked_column(texts)
+        return self._scores(texts, self._fitted().probabilities)
+
+    def logits(self, texts: Iterable[str]) -> NDArray[np.float64]:
+        """Internal. What `predict_proba` takes the softmax or the sigmoids of."""
+        return self._scores(texts, self._fitted().logits)
+
+    def _scores(self, texts: Iterable[str], of: Callable[..., Probabilities]) -> Probabilities:
         parts = [
-            linear.probabilities(self._features.of(list(part), self._embedder()), part)
-            for part in in_chunks(texts, _CHARACTERS_PER_CHUNK)
+            of(self._features.of(list(part), self._embedder()), part)
+            for part in in_chunks(checked_column(texts), _CHARACTERS_PER_CHUNK)
         ]
         return np.concatenate([np.empty((0, len(self.labels))), *parts])
 
@@ -217,7 +225,11 @@ class TextClassifier(TextEstimator, FittedTask):
         return 40 + sum(2 * len(name.encode()) + 16 for name in self.known_labels())
 
     def learner(
-        self, texts: Iterable[str], labels: Labels, lines: Sequence[int] | None = None
+        self,
+        texts: Iterable[str],
+        labels: Labels,
+        lines: Sequence[int] | None = None,
+        sample_weight: ArrayLike | None = None,
     ) -> "Learner":
         """Internal. The command line fits and cross-validates with one, to embed only once."""
         with needs_extra("Fitting a classifier"):
@@ -225,7 +237,7 @@ class TextClassifier(TextEstimator, FittedTask):
         texts = checked_column(texts)
         return Learner(
             texts,
-            Targets.of(labels, len(texts)),
+            Targets.of(labels, len(texts)).weighted(sample_weight),
             range(1, len(texts) + 1) if lines is None else lines,
             self._start,
             self._features,
@@ -245,6 +257,7 @@ class TextClassifier(TextEstimator, FittedTask):
         thresholds = learner.thresholds() if targets.multi_label else None
         self._model, self._linear = learner.fit()
         self.labels, self.thresholds_ = targets.labels, thresholds
+        self.fitted_on = digests(learner.texts)
         self._fitted_on_matrix, self.label_separator = targets.given_as_matrix, None
         return self
 

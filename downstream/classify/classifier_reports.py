@@ -5,6 +5,7 @@ from typing import TYPE_CHECKING
 
 from koelmo.downstream.classify.classifier import TextClassifier
 from koelmo.downstream.classify.decisions import decisions, tally
+from koelmo.downstream.reports.duplicates import note_of_fitted
 from koelmo.downstream.reports.report import Report, Tally, class_measures, macro_f1_curve
 from koelmo.formats.labelled_texts import LabelledRow
 
@@ -38,7 +39,8 @@ def scored_report(classifier: TextClassifier, rows: Sequence[LabelledRow]) -> Re
     chosen[[not row.text.strip() for row in rows]] = False  # as `predict` leaves them unlabelled
     counted = tally(rows, classifier.labels, probabilities, chosen, multi_label)
     return Report(
-        f"The saved classifier was scored on {len(rows):,} texts.",
+        f"The saved classifier was scored on {len(rows):,} texts."
+        + note_of_fitted(classifier.fitted_on, [row.text for row in rows]),
         counted,
         {"koelmo": _measures(counted, multi_label)},
         thresholds=_thresholds(classifier),

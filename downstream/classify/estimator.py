@@ -13,6 +13,8 @@ class TextEstimator:
     """A subclass keeps each argument of its constructor in an attribute of the same name."""
 
     _estimator_type = "classifier"  # for libraries that do not read scikit-learn's tags
+    # By method. With metadata routing, `sample_weight` is taken unless this says otherwise.
+    _weight_requests: dict[str, bool | str | None] = {}  # noqa: RUF012 (it is never changed in place)
 
     def get_params(self, deep: bool = True) -> dict[str, Any]:
         return {name: getattr(self, name) for name in signature(type(self)).parameters}
@@ -24,6 +26,28 @@ class TextEstimator:
         for name, value in params.items():
             setattr(self, name, value)
         return self
+
+    def set_fit_request(self, *, sample_weight: bool | str | None) -> Self:
+        self._weight_requests = self._weight_requests | {"fit": sample_weight}
+        return self
+
+    def set_score_request(self, *, sample_weight: bool | str | None) -> Self:
+        self._weight_requests = self._weight_requests | {"score": sample_weight}
+        return self
+
+    def get_metadata_routing(self) -> Any:
+        from sklearn.utils.metadata_routing import MetadataRequest
+
+        request = MetadataRequest(type(self).__name__)
+        for method in ("fit", "score"):
+            alias = self._weight_requests.get(method, True)
+            getattr(request, method).add_request(param="sample_weight", alias=alias)
+        return request
+
+    def __sklearn_clone__(self) -> Self:
+        clone = type(self)(**self.get_params())
+        clone._weight_requests = self._weight_requests
+        return clone
 
     def __repr__(self) -> str:
         defaults = signature(type(self)).parameters

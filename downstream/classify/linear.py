@@ -19,12 +19,16 @@ class Linear:
     ngrams: NgramTable | None
     multi_label: bool = False
 
-    def probabilities(self, dense: Floats, texts: Sequence[str]) -> Probabilities:
-        """A softmax over the labels or, for several labels per text, a sigmoid per label."""
+    def logits(self, dense: Floats, texts: Sequence[str]) -> NDArray[np.float64]:
         size = dense.shape[1] * dense.shape[2]
         logits = (dense.reshape(-1, size) @ self.weights[:, :size].T + self.biases).astype(float)
         if self.ngrams and len(texts):
             logits += self.ngrams.logits(texts, self.weights[:, size:])
+        return np.asarray(logits)
+
+    def probabilities(self, dense: Floats, texts: Sequence[str]) -> Probabilities:
+        """A softmax over the labels or, for several labels per text, a sigmoid per label."""
+        logits = self.logits(dense, texts)
         if self.multi_label:
             return sigmoid(logits)
         shifted: Probabilities = np.exp(logits - logits.max(1, keepdims=True))

@@ -40,11 +40,11 @@ def fit_linear(dense: Floats, texts: Sequence[str], targets: Targets, *, ngrams:
     centred = flat - scaler.mean_.astype(np.float32)
     features = np.hstack([centred[:, -dim:] @ stretch, centred * scale])
     if targets.multi_label:
-        weights, biases = _dense_per_label(features, targets.indicators, _C)
+        weights, biases = _dense_per_label(features, targets, _C)
     else:
         # Many classes each have few texts to pull their weights from zero, so the penalty is eased.
         c = _C * (len(targets.labels) / 2) ** 0.5
-        weights, biases = _multinomial(features, targets.indicators, c)
+        weights, biases = _multinomial(features, targets, c)
 
     # Stretching and standardising are both linear, so they fold into one weight per feature.
     stretched, weights = weights[:, :dim], weights[:, dim:] * scale
@@ -56,7 +56,7 @@ def fit_linear(dense: Floats, texts: Sequence[str], targets: Targets, *, ngrams:
         # well that a single regression would all but ignore the n-grams.
         vectorizer = fit_naive_bayes_ngrams(texts, targets.indicators)
         regression = _sparse_per_label if targets.multi_label else _multinomial
-        more = regression(vectorizer.transform(texts), targets.indicators, TFIDF_C)
+        more = regression(vectorizer.transform(texts), targets, TFIDF_C)
         share = len(texts) / (len(texts) + _TEXTS_FOR_A_QUARTER) / 2
         weights = np.hstack([(1 - share) * weights, share * more[0]])
         biases = (1 - share) * biases + share * more[1]
@@ -69,7 +69,7 @@ def tfidf_probabilities(seen: list[str], targets: Targets, unseen: list[str]) ->
     if targets.multi_label:
         vectorizer = tfidf()
         features = vectorizer.fit_transform(seen)
-        weights, biases = _sparse_per_label(features, targets.indicators, TFIDF_C)
+        weights, biases = _sparse_per_label(features, targets, TFIDF_C)
         return sigmoid(vectorizer.transform(unseen) @ weights.T + biases)
     fitted = tfidf_classifier().fit(seen, targets.indicators.argmax(1))
     probabilities = np.zeros((len(unseen), len(targets.labels)))
@@ -77,31 +77,32 @@ def tfidf_probabilities(seen: list[str], targets: Targets, unseen: list[str]) ->
     return probabilities
 
 
-def _multinomial(features: Any, indicators: Indicators, c: float) -> Coefficients:
-    fitted = LogisticRegression(C=c, max_iter=1000).fit(features, indicators.argmax(1))
-    weights, biases = _absent(indicators, features)
+def _multinomial(features: Any, targets: Targets, c: float) -> Coefficients:
+    solver = LogisticRegression(C=c, max_iter=1000)
+    fitted = solver.fit(features, targets.indicators.argmax(1), targets.weights)
+    weights, biases = _absent(targets.indicators, features)
     biases[fitted.classes_] = 0
     rows = fitted.classes_[-len(fitted.coef_) :]  # two classes have one row, against zeros
     weights[rows], biases[rows] = fitted.coef_, fitted.intercept_
     return weights, biases
 
 
-def _dense_per_label(features: Floats, indicators: Indicators, c: float) -> Coefficients:
+def _dense_per_label(features: Floats, targets: Targets, c: float) -> Coefficients:
     """With no hidden layer this is a logistic regression per label, all solved in one pass."""
     solver = MLPClassifier((), solver="lbfgs", alpha=1 / c, max_iter=1000, random_state=0)
-    fitted = solver.fit(features, indicators)
+    fitted = solver.fit(features, targets.indicators, targets.weights)
     return fitted.coefs_[0].T, fitted.intercepts_[0]
 
 
-def _sparse_per_label(features: Any, indicators: Indicators, c: float) -> Coefficients:
+def _sparse_per_label(features: Any, targets: Targets, c: float) -> Coefficients:
     """liblinear's dual solver is the fast one where features far outnumber texts."""
-    weights, biases = _absent(indicators, features)
+    weights, biases = _absent(targets.indicators, features)
     solver = LogisticRegression(C=c, solver="liblinear", dual=True, max_iter=1000, random_state=0)
-    for label, column in enumerate(indicators.T):
+    for label, column in enumerate(targets.indicators.T):
         if column.all() or not column.any():  # nothing to learn but the smoothed log odds
             biases[label] = np.log((column.sum() + 1) / ((~column).sum() + 1))
         else:
-            fitted = solver.fit(features, column)
+            fitted = solver.fit(features, column, targets.weights)
             weights[label], biases[label] = fitted.coef_[0], fitted.intercept_[0]
     return weights, biases
 

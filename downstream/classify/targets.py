@@ -5,7 +5,7 @@ from dataclasses import dataclass, replace
 from typing import Any, Self
 
 import numpy as np
-from numpy.typing import NDArray
+from numpy.typing import ArrayLike, NDArray
 
 from koelmo.model.arrays import Ids
 from koelmo.model.errors import TaskError
@@ -23,6 +23,7 @@ class Targets:
     indicators: Indicators
     multi_label: bool
     given_as_matrix: bool = False
+    weights: NDArray[np.float64] | None = None  # of each text in the loss
 
     @classmethod
     def of(cls, given: Any, texts: int, fitted: list[Label] | None = None) -> Self:
@@ -62,7 +63,16 @@ class Targets:
         return np.where(self.indicators.any(1), rarity.argmax(1), -1)
 
     def subset(self, rows: Ids) -> Self:
-        return replace(self, indicators=self.indicators[rows])
+        weights = None if self.weights is None else self.weights[rows]
+        return replace(self, indicators=self.indicators[rows], weights=weights)
+
+    def weighted(self, given: ArrayLike | None) -> Self:
+        if given is None:
+            return self
+        weights = np.asarray(given, float)
+        if weights.shape != (len(self.indicators),) or not 0 <= weights.min() <= weights.max() > 0:
+            raise TaskError("sample_weight must have a number of 0 or more per text, not all 0")
+        return replace(self, weights=weights)
 
     def names(self) -> list[tuple[str, ...]]:
         return names_in(self.indicators, self.labels)

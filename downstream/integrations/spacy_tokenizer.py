@@ -10,6 +10,21 @@ from spacy.vocab import Vocab
 from koelmo.model.text.morphemes import Morpheme, analyse
 from koelmo.model.text.validation import checked_texts
 
+# Kiwi's tags, by their longest listed prefix, as Universal Dependencies has them for Korean.
+_UNIVERSAL_TAGS = {
+    **dict.fromkeys(["N", "XR", "XSN", "SH"], "NOUN"),
+    **dict.fromkeys(["VX", "VCP", "EP"], "AUX"),
+    **dict.fromkeys(["VV", "XSV"], "VERB"),
+    **dict.fromkeys(["VA", "VCN", "XSA"], "ADJ"),
+    **dict.fromkeys(["MA", "XSM"], "ADV"),
+    **dict.fromkeys(["MAJ", "JC"], "CCONJ"),
+    **dict.fromkeys(["NR", "SN", "W_SERIAL"], "NUM"),
+    **dict.fromkeys(["SW", "W"], "SYM"),
+    **dict.fromkeys(["E", "XPN"], "PART"),
+    **{"NNP": "PROPN", "NP": "PRON", "MM": "DET", "IC": "INTJ", "J": "ADP", "EC": "SCONJ"},
+    **{"S": "PUNCT", "SL": "X", "": "X"},
+}
+
 
 @dataclass
 class _Token:
@@ -34,11 +49,19 @@ class KiwiTokenizer(DummyTokenizer):  # the base class adds saving for a tokeniz
             words=words,
             spaces=[token.space_after for token in tokens],
             tags=["+".join(m.tag for m in token.morphemes) or "_SP" for token in tokens],
+            pos=[_part_of_speech(t, word) for t, word in zip(tokens, words, strict=True)],
             lemmas=[
                 "+".join(m.form for m in token.morphemes) or word
                 for token, word in zip(tokens, words, strict=True)
             ],
         )
+
+
+def _part_of_speech(token: _Token, word: str) -> str:
+    """That of its first morpheme that is written."""
+    if not (written := [m for m in token.morphemes if m.start < m.end]):
+        return "SPACE" if word.isspace() else "X"
+    return _UNIVERSAL_TAGS[max(filter(written[0].tag.startswith, _UNIVERSAL_TAGS), key=len)]
 
 
 def _without_overlaps(morphemes: Iterable[Morpheme]) -> list[_Token]:

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from koelmo.downstream.labelling.occurrences import occurrence_vectors
-from koelmo.downstream.reports.duplicates import Conflict, Duplicates
+from koelmo.downstream.reports.duplicates import Conflict, Duplicates, digests
 from koelmo.downstream.reports.folds import Split, class_folds
 from koelmo.downstream.reports.report import (
     Comparison,
@@ -40,6 +40,7 @@ class SenseExamples:
             row = rows[min(lacking)]
             raise TaskError(f"{word!r} is not in this example of {row.labels[0]!r}: {row.text!r}")
         self._rows, self._duplicates = rows, Duplicates(texts)
+        self.digests = digests(texts)
         self._senses = np.array([self.labels.index(row.labels[0]) for row in rows])
         self._occurrences = [occurrence for occurrence, _ in found]
         self._owners = np.array([occurrence.row for occurrence in self._occurrences])

@@ -11,7 +11,7 @@ from typing_extensions import TypedDict
 from koelmo.downstream.features.windows import windows_of
 from koelmo.downstream.labelling.centroids import SenseExamples, nearest_centre
 from koelmo.downstream.labelling.occurrences import occurrence_vectors
-from koelmo.downstream.reports.duplicates import warn_of_conflicts
+from koelmo.downstream.reports.duplicates import note_of_fitted, warn_of_conflicts
 from koelmo.downstream.reports.report import Comparison, Report, Tally, class_measures
 from koelmo.downstream.saved import Contents, DistinctList, FittedTask, SavedTask
 from koelmo.downstream.task import Result
@@ -126,6 +126,7 @@ class SenseLabeller(FittedTask):
         """Internal."""
         warn_of_conflicts(examples.conflicts())
         self.labels, self._centres = examples.labels, examples.centres()
+        self.fitted_on = examples.digests
         return self
 
     def scored_report(self, rows: Sequence[LabelledRow]) -> Report:
@@ -138,6 +139,7 @@ class SenseLabeller(FittedTask):
             ] or [given((), 0.0)]
         tally = Tally(comparisons)
         method = f"The saved labeller was scored on {tally.count:,} occurrences."
+        method += note_of_fitted(self.fitted_on, [row.text for row in rows])
         return Report(method, tally, {"koelmo": class_measures(tally)}, confidence_name="Margin")
 
     def _fitted(self) -> Floats:

@@ -5,6 +5,7 @@ repeated characters, or if the Jaccard similarity of their character trigrams is
 locality-sensitive hashing proposes the candidates, so the cost grows linearly with the texts.
 """
 
+import hashlib
 import logging
 import unicodedata
 from collections.abc import Callable, Sequence
@@ -31,6 +32,7 @@ _REPEATED = regex.compile(r"(\D)\1+")
 
 
 Conflict = tuple[LabelledRow, LabelledRow]
+Digests = NDArray[np.uint64]
 
 
 class Duplicates:
@@ -81,6 +83,24 @@ def warn_of_conflicts(conflicts: Sequence[Conflict]) -> None:
             f"{len(conflicts):,} pairs" if len(conflicts) > 1 else "1 pair",
             "".join(f"\n  {named(a)} and {named(b)}" for a, b in conflicts[:_CONFLICTS_LOGGED]),
         )
+
+
+def digests(texts: Sequence[str]) -> Digests:
+    """A task keeps these, to know its examples again without holding them."""
+    hashes = (hashlib.sha256(_normal_form(text).encode()).digest()[:8] for text in texts)
+    return np.frombuffer(b"".join(hashes), "<u8")
+
+
+def note_of_fitted(fitted_on: Digests | None, texts: Sequence[str]) -> str:
+    """Warns of scored texts that the task was fitted on. Returns that as a report's sentence."""
+    if fitted_on is None or not (seen := np.isin(digests(texts), fitted_on).sum()):
+        return ""
+    note = (
+        f"The task was fitted on {seen:,} of these {len(texts):,} texts, "
+        "so it scores better on those than it will on new ones."
+    )
+    logger.warning("%s", note)
+    return f" {note}"
 
 
 def _normal_form(text: str) -> str:

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from typing_extensions import TypedDict
 
 from koelmo.downstream.features.windows import windows_of
-from koelmo.downstream.reports.duplicates import warn_of_conflicts
+from koelmo.downstream.reports.duplicates import digests, warn_of_conflicts
 from koelmo.downstream.reports.report import Tally, warn_of_unseen
 from koelmo.downstream.saved import Contents, DistinctList, FittedTask, Folder, SavedTask
 from koelmo.downstream.tagging.character_steps import (
@@ -167,6 +167,7 @@ class Tagger(FittedTask):
         tags = [scheme.tags(s.offsets, e.spans) for s, e in zip(steps, examples, strict=True)]
         self._head = fitted_network(steps, tags, scheme.count, self._epochs).head()
         self.labels, self._every_word, self._column = labels, every_word, column
+        self.fitted_on = digests([example.text for example in examples])
         return self
 
     def refitted(self, examples: Sequence[Example], every_word: bool) -> Self:

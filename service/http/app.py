@@ -9,13 +9,14 @@ from typing import Any
 
 from fastapi import FastAPI, Request, Response
 from fastapi.exceptions import RequestValidationError
+from fastapi_offline import FastAPIOffline
 from starlette.exceptions import HTTPException
 from starlette.middleware.cors import CORSMiddleware
 from starlette.requests import ClientDisconnect
 
 from koelmo.service.http.backend import Backend
 from koelmo.service.http.errors import ErrorReply, RequestError
-from koelmo.service.http.middleware import CLIENT_LEFT, RequestMiddleware
+from koelmo.service.http.middleware import CLIENT_LEFT, DOCS_FILES, RequestMiddleware
 from koelmo.service.http.process.analyser import AnalyserProcess
 from koelmo.service.http.routes.openai import openai_routes
 from koelmo.service.http.routes.page import page_routes
@@ -40,12 +41,13 @@ def create_app(settings: Settings) -> FastAPI:
         await asyncio.to_thread(backend.batcher.close)
         analyser.close()
 
-    app = FastAPI(
+    app = FastAPIOffline(  # it serves Swagger UI itself
         title="koelmo",
         summary="Word senses and contextual token vectors for Korean",
         version=version("koelmo"),
         lifespan=lifespan,
         redoc_url=None,
+        static_url=DOCS_FILES,
         responses={"4XX": {"model": ErrorReply, "description": "Refused, with the reason"}},
     )
     for routes in (

@@ -25,7 +25,11 @@ from koelmo.service.http.settings import Settings
 logger = logging.getLogger(__name__)
 
 CLIENT_LEFT = 499
+DOCS_FILES = "/docs/files"
 _OPEN_PATHS = {*PAGE_PATHS, "/health", "/ping", "/metrics", "/docs", "/openapi.json"}
+_OPEN_PATHS |= {
+    f"{DOCS_FILES}/{name}" for name in ("swagger-ui-bundle.js", "swagger-ui.css", "favicon.png")
+}
 _TINY_BODY_BYTES = 2**10  # too short to hold anything costly
 _LARGE_BODY_BYTES = 2**16
 _LARGE_REQUEST_BYTES = 2**26

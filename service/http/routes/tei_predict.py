@@ -17,7 +17,6 @@ from koelmo.service.http.routes.quick import QuickRoute
 from koelmo.service.http.routes.tasks import admit_for_task
 from koelmo.service.http.routes.tei_schemas import Prediction, PredictRequest
 
-_EPSILON = 1e-12  # keeps a logit finite
 _BYTES_PER_PREDICTION = 45
 
 
@@ -25,6 +24,8 @@ class _Classifier(Protocol):
     """What a classifier has beyond `Task`, whose results round the probabilities."""
 
     def predict_proba(self, texts: list[str], /) -> NDArray[np.float64]: ...
+
+    def logits(self, texts: list[str], /) -> NDArray[np.float64]: ...
 
 
 @dataclass(frozen=True)
@@ -36,11 +37,8 @@ class _RankedLabels:
 
     def __call__(self, texts: list[str], /) -> list[bytes]:
         labels = self.classifier.known_labels()
-        scores = cast(_Classifier, self.classifier).predict_proba(texts)
-        if self.raw_scores:  # the inverse of a sigmoid per label, or of one softmax
-            is_multi_label = "labels" in self.classifier.result_type.__annotations__
-            scores = scores.clip(_EPSILON, 1 - _EPSILON)
-            scores = np.log(scores / (1 - scores) if is_multi_label else scores)
+        classifier = cast(_Classifier, self.classifier)
+        scores = (classifier.logits if self.raw_scores else classifier.predict_proba)(texts)
         return [
             orjson.dumps(
                 [{"label": labels[n], "score": float(row[n])} for n in np.argsort(-row)]
@@ -63,9 +61,9 @@ def predict_routes(backend: Backend) -> APIRouter:
             raise RequestError("Backend", message)
         classifier = classifiers[0]
         inputs = [body.inputs] if isinstance(body.inputs, str) else body.inputs
-        is_batch = not inputs or isinstance(inputs[0], list)
+        is_batch = isinstance(inputs[0], list)
         sequences = cast(list[list[str]], inputs if is_batch else [inputs])
-        texts = non_empty("inputs", list(map(" ".join, sequences)))
+        texts = non_empty("inputs", [" ".join(filter(None, parts)) for parts in sequences])
         extra = len(texts) * len(classifier.known_labels()) * _BYTES_PER_PREDICTION
         counted, cost = await admit_for_task(
             backend, request, classifier, "inputs", texts, extra, body.kept_part()

@@ -23,7 +23,7 @@ def _check_sequences(given: Any) -> Any:
 
     if isinstance(given, str) or is_sequence(given):
         return given
-    if isinstance(given, list) and all(map(is_sequence, given)):
+    if isinstance(given, list) and given and all(map(is_sequence, given)):
         return given
     raise ValueError('must be a string, a pair of strings, or a batch such as [["a"], ["b"]]')
 
