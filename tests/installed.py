@@ -8,6 +8,7 @@ that we forgot to declare.
 
 import csv
 import json
+import os
 import socket
 import subprocess
 import sys
@@ -26,6 +27,7 @@ import h5py
 import joblib
 import numpy as np
 import pyarrow.parquet as pq
+import xlsxwriter
 from numpy.testing import assert_allclose
 from python_calamine import CalamineWorkbook
 
@@ -160,6 +162,27 @@ def check_morphemes_and_dictionary_senses():
     assert [word.origin for word in words if word.lemma == "은행"] == ["銀行"]
 
 
+def check_a_stray_cell_costs_nothing():
+    with xlsxwriter.Workbook("stray.xlsx") as book:
+        book.add_worksheet().write_column("A1", ["text", TEXTS[0]])
+        book.worksheets()[0].write("XFD1048576", "far")
+    assert len(json_lines(run("classify", "predict", "classifier", "stray.xlsx"))) == 1
+
+
+def check_a_worker_that_cannot_start_ends_the_server():
+    """uvicorn must not restart it for ever."""
+    Path("site").mkdir()
+    Path("site/sitecustomize.py").write_text(
+        "import sys\n"
+        "def fail(*_): raise OSError('no room for the model')\n"
+        "if '--multiprocessing-fork' in sys.argv:\n"
+        "    from koelmo.service.http import server; server.create_app = fail\n"
+    )
+    command, env = [KOELMO, "serve", "--port", "0", "--workers", "2"], {"PYTHONPATH": "site"}
+    done = subprocess.run(command, env=os.environ | env, capture_output=True, timeout=120)
+    assert (done.returncode, b"no room" in done.stderr) == (1, True), done.stderr
+
+
 def check_the_server():
     with served("--task", "names=tagger") as fetch:
         [result] = json.loads(fetch("/v1/token-embeddings", {"texts": TEXTS[:1]}))["results"]
@@ -170,6 +193,7 @@ def check_the_server():
         assert [first_span["start"], first_span["end"]] == stored_json("answers.json")["tagger"][0]
         assert "error" in json.loads(fetch("/embed", {"inputs": 1}))
         assert "/v1/senses" in json.loads(fetch("/openapi.json"))["paths"]
+        assert b"SwaggerUIBundle" in fetch("/docs/files/swagger-ui-bundle.js")
         assert b"koelmo_" in fetch("/metrics")
         assert b"import" in fetch("/page/main.js")
 

@@ -1,14 +1,38 @@
 """The dictionary task, loaded on first use so that it costs nothing to those who only embed."""
 
 import asyncio
+import gc
+import sys
 import threading
+from collections.abc import Iterator
 from concurrent.futures import Future, ThreadPoolExecutor
+from contextlib import contextmanager
 from typing import TYPE_CHECKING
 
 from koelmo.service.http.settings import Settings
 
 if TYPE_CHECKING:
     from koelmo.senses.sense_tagger import SenseTagger
+
+_TURN_SECONDS = 1e-4
+
+
+@contextmanager
+def _giving_way() -> Iterator[None]:
+    """Lets requests run while this thread loads, which is seconds of work that needs the GIL.
+
+    A request gives up the GIL at each of its hundreds of calls into numpy and onnxruntime, and by
+    default waits 5 ms to get it back. A garbage collection of what is loaded would stop it too.
+    """
+    usual = sys.getswitchinterval()
+    sys.setswitchinterval(_TURN_SECONDS)
+    gc.disable()
+    try:
+        yield
+        gc.freeze()
+    finally:
+        gc.enable()
+        sys.setswitchinterval(usual)
 
 
 class LazySenseTagger:
@@ -33,11 +57,15 @@ class LazySenseTagger:
         with self._lock:
             # A start that failed, for want of memory perhaps, is tried again.
             if self._running is None or (self._running.done() and self._running.exception()):
-                self._running = self._loader.submit(
-                    lambda: self._load_once().run_on(self._settings.device, 1)
-                )
+                self._running = self._loader.submit(self._run)
             return self._running
 
+    def _run(self) -> "SenseTagger":
+        tagger = self._load_once()
+        with _giving_way():
+            return tagger.run_on(self._settings.device, 1)
+
+    @_giving_way()
     def _load_once(self) -> "SenseTagger":
         self._loaded = self._loaded or self._load()
         return self._loaded

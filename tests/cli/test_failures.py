@@ -1,3 +1,4 @@
+import errno
 import os
 import subprocess
 import sys
@@ -60,3 +61,12 @@ def test_output_to_a_full_disk_fails_in_one_line():
     [line] = done.stderr.splitlines()
     assert done.returncode == 1
     assert "No space left" in line
+
+
+def test_a_closed_pipe_is_quiet_on_windows_too(monkeypatch, capsys):
+    monkeypatch.setattr(sys, "platform", "win32")
+    with pytest.raises(SystemExit) as stopped, reported(status=2):
+        raise OSError(errno.EINVAL, "Invalid argument")
+    assert (stopped.value.code, capsys.readouterr().err) == (CLOSED_PIPE_STATUS, "")
+    with pytest.raises(SystemExit, match=r"a\?.txt"), reported():
+        raise OSError(errno.EINVAL, "Invalid argument", "a?.txt")

@@ -12,6 +12,7 @@ def homonyms(tmp_path):
 
 
 def test_every_measure_beside_every_baseline(tiny, corpus, homonyms, tmp_path, capsys):
+    pytest.importorskip("gensim", reason="it has no wheel for Python 3.14")
     pos = [write_lines(tmp_path / f"{n}.conllu", conllu(20, n)) for n in (0, 1)]
     tables = [
         write_lines(

@@ -67,3 +67,42 @@ def test_a_formula_gives_its_saved_result(tmp_path, saved, value, faulty):
             new.writestr(name, head + (found and saved + tail.partition("</c>")[2]))
     [row] = read_rows(tmp_path / "a.xlsx", [text_column(None)], Reading())
     assert (row.values, bool(row.fault)) == ([value], faulty)
+
+
+@pytest.mark.parametrize(
+    ("number", "number_format", "value"),
+    [
+        (42, "00000", "00042"),
+        (123456, "00000", "123456"),
+        (1012345678, r"000\-0000\-0000", "010-1234-5678"),
+        (7, '"A-"000', "A-007"),
+        (212345678, r"[<=9999999]###\-####;\(0#\)\ ####\-####", "(02) 1234-5678"),
+        (1234567, r"[<=9999999]###\-####;\(0#\)\ ####\-####", "123-4567"),
+        (1200, '#,##0"원"', 1200),
+        (3, "0.000", 3),
+        (3, "0_);[Red]\\(0\\)", 3),
+        (0.5, "00", 0.5),
+    ],
+)
+def test_a_code_is_read_as_shown_and_an_amount_as_a_number(tmp_path, number, number_format, value):
+    book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", data=[["text", "id"], ["가"]]))
+    book.active.cell(2, 2, number).number_format = number_format
+    book.save(path := tmp_path / "a.xlsx")
+    [row] = read_rows(path, [text_column(None), Column("--keep", "id")], Reading())
+    assert row.values == ["가", value]
+
+
+@pytest.mark.parametrize("stray", ["XFD1048576", "A1048576", "XFD1", "AZ2", "C300"])
+@pytest.mark.parametrize("value", ["메모", "#N/A"])
+def test_a_stray_cell_is_named_and_left_out(tmp_path, caplog, stray, value):
+    book = openpyxl.load_workbook(workbook(tmp_path / "a.xlsx", data=[["글"], ["가"], [], ["나"]]))
+    book.active[stray] = value
+    book.save(tmp_path / "a.xlsx")
+    assert texts_of(tmp_path / "a.xlsx") == ["가", "", "나"]
+    assert f"left out {stray}" in caplog.text
+
+
+def test_a_table_may_lie_anywhere_and_have_gaps(tmp_path):
+    rows = [["id", *[None] * 30, "text"], [1, *[None] * 30, "가"], *[[]] * 99, [*[None] * 31, "나"]]
+    path = workbook(tmp_path / "a.xlsx", data=[*[[]] * 200, *rows])
+    assert texts_of(path) == ["가", *[""] * 99, "나"]

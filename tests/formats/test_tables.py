@@ -69,3 +69,23 @@ def test_json_files_in_a_folder_are_read_only_on_their_own(tmp_path, caplog):
     assert find_inputs([folder_of(tmp_path, "info.json")]) == [tmp_path / "info.json"]
     assert find_inputs([folder_of(tmp_path, "a.csv")]) == [tmp_path / "a.csv"]
     assert "info.json" in caplog.text
+
+
+@pytest.mark.parametrize("named", ["", "lake", "lake/data"])
+@pytest.mark.parametrize(
+    ("mark", "kind"),
+    [
+        ("metadata/00001-a.metadata.json", "Iceberg"),
+        (".hoodie/hoodie.properties", "Hudi"),
+        ("_delta_log/00000000000000000010.json", "Delta Lake"),
+    ],
+)
+def test_a_table_that_keeps_deleted_rows_is_refused(tmp_path, named, mark, kind):
+    folder_of(tmp_path, "lake/data/a.parquet", f"lake/{mark}")
+    with pytest.raises(FileError, match=f"lake: is an? {kind} table"):
+        find_inputs([tmp_path / named])
+
+
+def test_a_delta_table_that_only_grew_is_read(tmp_path):
+    folder_of(tmp_path, "a.parquet", "_delta_log/00000000000000000000.json")
+    assert find_inputs([tmp_path]) == [tmp_path / "a.parquet"]

@@ -5,9 +5,11 @@ import pytest
 
 from koelmo.formats.errors import FileError
 from koelmo.formats.folders import find_files
+from koelmo.formats.rows import Reading, text_column
+from koelmo.formats.tables import read_rows
 from koelmo.formats.text import read_lines
 from tests.formats.helpers import ENCODINGS, texts_of
-from tests.samples import write_lines
+from tests.samples import sentences, write_lines
 
 
 @pytest.mark.parametrize("encoding", ENCODINGS)
@@ -37,3 +39,14 @@ def test_a_folder_gives_its_files_without_hidden_ones(tmp_path):
     for name in ("b.TXT", "more/a.txt", "._b.txt", "notes.md"):
         (tmp_path / name).touch()
     assert find_files([tmp_path]) == [tmp_path / "b.TXT", tmp_path / "more/a.txt"]
+
+
+@pytest.mark.parametrize("encoding", ["utf-8", "cp949"])
+@pytest.mark.parametrize("junk", [b"\xff", b"\xb0"])
+@pytest.mark.parametrize("count", [2, 200])
+def test_a_bad_byte_spoils_only_its_line(tmp_path, encoding, junk, count):
+    first, *rest = sentences(count)
+    path = tmp_path / "a.txt"
+    path.write_bytes(first.encode(encoding) + junk + "\n".join(["", *rest]).encode(encoding))
+    bad, *good = read_rows(path, [text_column(None)], Reading())
+    assert ("--encoding" in bad.fault, [row.values[0] for row in good]) == (True, rest)

@@ -69,3 +69,15 @@ def test_only_the_flag_splits_a_label(tiny, printed, new, tmp_path, caplog):
     assert lines[-2].split() == ["koelmo", "100.0%", "100.0%", "100.0%"]
     assert predicted("labels") == [[], ["bank", "money"], ["bank"]]
     assert printed("classify", "score", task, table)[-1].split() == lines[-2].split()
+
+
+def test_score_says_how_many_texts_the_task_was_fitted_on(tiny, tmp_path, caplog):
+    texts, labels = labelled(30)
+    TextClassifier(tiny).fit(texts[:20], labels[:20]).save(tmp_path / "first")
+    TextClassifier.load(tmp_path / "first").save(task := tmp_path / "task")
+    koelmo("classify", "score", task, labelled_file(tmp_path / "a.tsv", texts[20:], labels[20:]))
+    assert "fitted on" not in caplog.text
+    table = labelled_file(tmp_path / "b.tsv", texts[::-1], labels[::-1])
+    koelmo("classify", "score", task, table, "--report", page := tmp_path / "a.html")
+    for report in (caplog.text, page.read_text("utf-8")):
+        assert "fitted on 20 of these 30 texts" in report

@@ -74,7 +74,7 @@ def test_a_sense_with_no_entry_of_its_own_is_found_by_example(find, tmp_path, wo
 
 def test_lines_are_aligned_on_the_word_and_text_stays_text(find):
     status, lines, _ = find("은행", ".", "--sense", "銀行")
-    assert (status, [line.split()[0] for line in lines]) == (0, ["notes.txt:0", "notes.txt:4"])
+    assert (status, [line.split()[0] for line in lines]) == (0, ["notes.txt:1", "notes.txt:5"])
     assert len({wcswidth(line.partition("[은행]")[0]) for line in lines}) == 1
     assert "\x1b" not in lines[1]
 
@@ -103,7 +103,17 @@ def test_with_no_sense_it_counts_the_uses(find, tmp_path):
         ([" ", "notes.txt"], 2, "empty"),
     ],
 )
-def test_it_exits_as_grep_does(find, arguments, status, message):
+def test_it_exits_as_grep_does(find, caplog, arguments, status, message):
     found_status, lines, error = find(*arguments)
     assert (found_status, lines) == (status, [])
-    assert message in error
+    assert message in error + caplog.text
+
+
+def test_a_damaged_file_is_an_error_after_the_rest_is_searched(find, tmp_path, caplog):
+    write_lines(tmp_path / "a.xlsx", ["damaged"])
+    write_lines(tmp_path / "b.csv", ["제목,내용", "은행에서 돈을 찾았다,비가 왔다"])
+    status, lines, _ = find("은행", "a.xlsx", "b.csv", "--json")
+    [hit] = map(json.loads, lines)
+    assert (status, hit["row"], hit["line"], hit["column"]) == (2, 0, 2, "제목")
+    assert "a.xlsx" in caplog.text
+    assert find("은행", "b.csv", "--sense", "銀行")[1][0].startswith("b.csv:2:제목 ")

@@ -19,6 +19,7 @@ def test_tag(tiny, printed, new, tmp_path):
     lines = printed("tag", "score", tmp_path / "task", wrong, "--report", tmp_path / "b.html")
     error = lines[lines.index("Most confident errors") + 2].split()
     assert (error[:3], "[은행에서]" in error) == (["12", "VERB", "ADV"], True)
+    assert "fitted on 2 of these 2" in (tmp_path / "b.html").read_text("utf-8")
     assert "No curve was drawn" in (tmp_path / "b.html").read_text("utf-8")
 
 

@@ -4,6 +4,7 @@ from copy import deepcopy
 import numpy as np
 import pandas as pd
 import pytest
+from sklearn import config_context
 from sklearn.base import clone, is_classifier
 from sklearn.calibration import CalibratedClassifierCV
 from sklearn.compose import make_column_transformer
@@ -90,3 +91,25 @@ def test_a_matrix_without_names_is_scored_in_the_order_of_the_labels(tiny):
     assert fitted.score(TEXTS, table[["bank", "nut", "money"]]) == 1
     with pytest.raises(TaskError, match="2 columns for 3 labels"):
         fitted.score(TEXTS, table.to_numpy()[:, :2])
+
+
+@pytest.mark.parametrize("several", [False, True])
+def test_sample_weight_decides_between_contradicting_labels(tiny, several):
+    texts, labels = TEXTS * 2, LABELS + LABELS[::-1]
+    labels = [[label] for label in labels] if several else labels
+    for weights, expected in (([9, 1], LABELS), ([1, 9], LABELS[::-1])):
+        fitted = TextClassifier(tiny).fit(texts, labels, np.repeat(weights, len(TEXTS)))
+        assert list(fitted.classes_[fitted.predict_proba(TEXTS).argmax(1)]) == expected
+    with pytest.raises(TaskError, match="sample_weight"):
+        TextClassifier(tiny).fit(texts, labels, [1])
+
+
+def test_metadata_routing_passes_sample_weight_on(tiny):
+    wrong_first, weights = ["nut", *LABELS[1:]], np.r_[0.0, np.ones(len(TEXTS) - 1)]
+    with config_context(enable_metadata_routing=True):
+        pipeline = make_pipeline(TextClassifier(tiny))
+        pipeline.fit(TEXTS, wrong_first, sample_weight=weights)
+        assert pipeline.score(TEXTS, wrong_first, sample_weight=weights) == 1
+        aliased = TextClassifier(tiny).set_fit_request(sample_weight=False)
+        pipeline = clone(make_pipeline(aliased.set_score_request(sample_weight="w")))
+        assert pipeline.fit(TEXTS, LABELS).score(TEXTS, wrong_first, w=weights) == 1

@@ -120,3 +120,15 @@ for here, forked in zip(list(nlp.pipe(texts)), nlp.pipe(texts, n_process=2, batc
     assert numpy.allclose(here[0].vector, forked[0].vector, atol=1e-4)
 """
     subprocess.run([sys.executable, "-c", code, tmp_path], check=True, timeout=240)
+
+
+def test_tokens_have_universal_parts_of_speech(nlp):
+    found = [token.pos_ for token in nlp("그는  서울에서 예쁜 꽃 3개를 샀다!")]
+    expected = "PRON ADP SPACE PROPN ADP ADJ NOUN NUM NOUN ADP VERB PART PUNCT"
+    assert found == expected.split()
+
+
+@HOOKS_ARE_NOT_SAVED
+def test_joined_docs_are_restored(nlp):
+    joined = nlp.get_pipe("koelmo").restore(Doc.from_docs(list(nlp.pipe(TEXTS))))
+    assert_senses_are_told_apart([joined[t.i :] for t in joined if t.text == "은행"])

@@ -51,3 +51,15 @@ def test_only_what_a_spreadsheet_would_run_gets_an_apostrophe(tmp_path):
 )
 def test_other_values_are_written_as_they_came(tmp_path, value, field):
     assert column_of(written(CsvWriter, tmp_path, [value]))[1] == field
+
+
+@pytest.mark.parametrize("unit", ["가", "🙂", '=1+1, "배"\n', "-007 a"])
+def test_a_text_too_long_for_a_cell_continues_in_further_columns(tmp_path, unit):
+    path = written(CsvWriter, tmp_path, ["짧다", text := "글" + unit * 40_000])
+    with path.open(encoding="utf-8-sig", newline="") as lines:
+        headings, short, long = csv.reader(lines)
+    assert headings[:3] == ["row", "value", "value (2)"]
+    assert len(headings) == len(short) == len(long)
+    assert ("".join(short[1:]), "".join(long[1:])) == ("짧다", text)
+    assert max(len(cell.encode("utf-16-le")) for cell in long) <= 2 * 32_767
+    assert not any(cell.startswith(("=", "+", "-")) for cell in long)

@@ -115,3 +115,10 @@ def files_no_larger_than(size):
         yield
     finally:
         resource.setrlimit(resource.RLIMIT_FSIZE, (soft, hard))
+
+
+class FailingTask(LengthTask):
+    def results(self, texts, **options):
+        if "/" in texts or texts[-2:] == ["   ", "🙂 배"]:  # one text, and two that are fine alone
+            raise IndexError("a bug")
+        return super().results(texts, **options)

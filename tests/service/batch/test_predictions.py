@@ -7,7 +7,7 @@ from koelmo.formats.errors import FileError
 from koelmo.formats.outputs import xlsx
 from koelmo.service.batch.request import JobError
 from tests.samples import write_lines
-from tests.service.batch.helpers import LINES, PREDICTION_OUTPUTS, LengthTask, rows_of
+from tests.service.batch.helpers import LINES, PREDICTION_OUTPUTS, FailingTask, LengthTask, rows_of
 
 
 @pytest.mark.parametrize("output", ["out.parquet", "out.jsonl"])
@@ -79,3 +79,33 @@ def test_more_rows_than_a_sheet_holds_are_refused_before_any_work(predict, folde
 def test_a_format_for_vectors_is_refused(predict):
     with pytest.raises(JobError, match=r"one of .parquet, .jsonl, .csv, .xlsx"):
         predict("in.txt", "out.npy")
+
+
+def test_a_text_that_the_task_fails_on_spoils_only_its_row(predict):
+    with pytest.raises(FileError, match=r"in.txt, line 3: .*a bug.*--on-error skip"):
+        predict("in.txt", "stopped.jsonl", FailingTask())
+    assert predict("in.txt", "out.jsonl", FailingTask(), on_error="skip").faults == 1
+    rows = rows_of("out.jsonl")
+    assert [row["text"] for row in rows] == LINES
+    assert [row["row"] for row in rows if row["error"]] == [2]
+    assert [row["row"] for row in rows if row["label"]] == [0, 3, 4, 6]
+
+
+def test_a_task_that_fails_on_every_text_is_no_success(predict, folder):
+    write_lines(folder / "in.txt", ["/", "", "/"])
+    for resume in (False, True):
+        with pytest.raises(JobError, match="failed on every text"):
+            predict("in.txt", "out.jsonl", FailingTask(), on_error="skip", resume=resume)
+
+
+@pytest.mark.parametrize("output", ["out.csv", "out.xlsx"])
+def test_a_long_text_and_its_result_are_whole_in_a_sheet(predict, folder, output):
+    write_lines(folder / "in.txt", [text := "배 " * 20_000 + "끝"])
+    predict("in.txt", output)
+    [row] = rows_of(output)
+
+    def whole(name):
+        return "".join(cell for heading, cell in row.items() if heading.split()[0] == name)
+
+    assert max(len(str(cell)) for cell in row.values()) <= 32_767
+    assert (whole("text"), len(json.loads(whole("words")))) == (text, 20_001)

@@ -2,12 +2,13 @@ import json
 import os
 import subprocess
 import sys
+import threading
 
 import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
-from koelmo.service.batch.inputs import text_rows
+from koelmo.formats.errors import FileError
 from tests.running import KOELMO, ROOT
 from tests.samples import conllu, write_lines
 from tests.service.batch.arrow_types import every_type
@@ -138,4 +139,22 @@ def test_columns_apply_to_the_tables_of_a_mixed_folder(predict, folder):
     predict("mixed", "out.jsonl", column="Q", keep=("id",))
     rows = [(row["file"], row["id"], row["text"]) for row in rows_of("out.jsonl")]
     assert rows == [("a.txt", None, "그냥 문장"), ("b.csv", "7", "질문")]
-    assert [row.text for row in text_rows([folder / "mixed"], "Q")] == ["그냥 문장", "질문"]
+
+
+@pytest.mark.parametrize(
+    ("lines", "reason"),
+    [(["id,text", "1,", "2, "], "--column"), (["id,text", "1,가,나", "2,"], "in.csv, line 2")],
+)
+def test_a_job_with_no_text_in_any_row_is_no_success(predict, folder, lines, reason):
+    write_lines(folder / "in.csv", lines)
+    with pytest.raises(FileError, match=f"no row has a text.*{reason}"):
+        predict("in.csv", "out.jsonl", on_error="skip")
+    assert not list(folder.glob("out*"))
+
+
+@pytest.mark.skipif(not hasattr(os, "mkfifo"), reason="needs named pipes")
+def test_a_named_pipe_is_read_like_a_file(predict):
+    os.mkfifo(pipe := Path("pipe.csv"))
+    threading.Thread(target=write_lines, args=(pipe, ["id,text", "1,배"]), daemon=True).start()
+    predict(pipe, "out.jsonl")
+    assert [row["text"] for row in rows_of("out.jsonl")] == ["배"]

@@ -36,3 +36,11 @@ def test_cors_is_off_unless_set(server, strict):
 def test_a_gpu_that_is_out_of_memory_asks_the_client_to_try_again():
     reply = _as_refusal(DeviceMemoryError()).response("/embed")
     assert (reply.status_code, reply.headers["Retry-After"]) == (429, "1")
+
+
+def test_the_api_reference_needs_no_key_and_no_other_host(strict):
+    no_key = {"Authorization": ""}
+    page = strict.get("/docs", headers=no_key).text
+    files = re.findall(r'(?:src|href)="(.*?)"', page)
+    assert (len(files), "//" in page) == (3, False)
+    assert all(strict.get(file, headers=no_key).is_success for file in files)

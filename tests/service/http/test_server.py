@@ -69,7 +69,8 @@ def test_a_worker_that_starts_slowly_is_not_killed(tiny, tmp_path):
         assert client.post("/embed", json={"inputs": "배"}).is_success
 
 
-def test_a_bad_model_stops_the_server_in_one_line(tmp_path):
+def test_a_bad_model_stops_the_server_in_one_line(tmp_path, monkeypatch):
+    monkeypatch.setenv("KOELMO_PORT", "tcp://127.0.0.1:8000")  # as Kubernetes does; it is ignored
     done = subprocess.run([*KOELMO, "serve", "--model", tmp_path], capture_output=True, text=True)
     assert done.returncode == 1
     [line] = done.stderr.splitlines()

@@ -83,3 +83,10 @@ def test_device_cuda_never_falls_back():
 def test_the_pool_may_grow_with_a_joined_cluster(cluster, room, initial, largest):
     sizes = pool_sizes(cluster, room, blocks=500)
     assert (sizes["initial_size"], sizes["max_size"]) == (initial, largest)
+
+
+def test_ray_client_is_refused_with_the_reason(monkeypatch):
+    monkeypatch.setenv("RAY_ADDRESS", address := "ray://127.0.0.1:10001")
+    for given in (address, "auto"):
+        with pytest.raises(JobError, match="Ray Client"):
+            Cluster(given)

@@ -1,5 +1,6 @@
 import asyncio
 from concurrent.futures import ThreadPoolExecutor
+from itertools import cycle
 
 import pytest
 from numpy.testing import assert_allclose
@@ -29,13 +30,17 @@ def test_a_burst_gets_only_right_answers_or_429(tiny, embedder):
         served("--model", tiny, "--max-queued-tokens", 3000) as client,
         ThreadPoolExecutor(24) as pool,
     ):
-        replies = list(
-            pool.map(lambda texts: client.post("/embed", json={"inputs": texts}), batches)
-        )
+        replies = []
+        for _ in range(20):  # a fast server may keep up with one burst
+            replies += pool.map(
+                lambda texts: client.post("/embed", json={"inputs": texts}), batches
+            )
+            if any(reply.status_code == 429 for reply in replies):
+                break
         assert client.post("/embed", json={"inputs": "배 " * 5000}).is_success
         wait_until(lambda: metric(client, "koelmo_queue_tokens") == 0)
-    assert {200} <= {reply.status_code for reply in replies} <= {200, 429}
-    for texts, reply in zip(batches, replies, strict=True):
+    assert {reply.status_code for reply in replies} == {200, 429}
+    for texts, reply in zip(cycle(batches), replies):
         if reply.is_success:
             assert_allclose(reply.json(), embedder.embed_pooled(texts, normalize=True), atol=1e-4)
 

@@ -111,3 +111,8 @@ def test_the_key_form_never_loses_or_steals_the_focus(tab, own_server):
     expect(tab.locator(".panel:not(.stale)")).to_have_count(0)
     paste(tab, "배")
     expect(tab.locator("#problem")).to_be_empty()
+
+
+def test_the_api_reference_is_drawn_with_no_internet(tab, server):
+    tab.goto(f"{server.address.rstrip('/')}/docs")
+    tab.wait_for_selector('[data-path="/v1/senses"]')

@@ -44,6 +44,7 @@ def test_a_text_a_pair_and_a_batch_have_teis_shapes(task_server, ranked):
 def test_raw_scores_are_logits(task_server, ranked):
     logits = [each["score"] for each in predict(task_server, FIRST, raw_scores=True).json()]
     assert softmax(logits).tolist() == [each["score"] for each in ranked(FIRST)]
+    assert np.exp(logits).sum() != pytest.approx(1)  # as logarithms of probabilities would
 
 
 def test_raw_scores_of_several_labels_per_text_are_each_labels_own_logit(task_folders):
@@ -54,7 +55,16 @@ def test_raw_scores_of_several_labels_per_text_are_each_labels_own_logit(task_fo
 
 
 @pytest.mark.parametrize(
-    ("inputs", "status"), [("", 400), ([], 400), (["a", "b", "c"], 422), ([["a"], "b"], 422)]
+    ("inputs", "status"),
+    [
+        ("", 400),
+        (["", ""], 400),
+        ([["a"], ["", ""]], 400),
+        (["", "a"], 200),
+        ([], 422),
+        (["a", "b", "c"], 422),
+        ([["a"], "b"], 422),
+    ],
 )
 def test_bad_inputs(task_server, inputs, status):
     assert predict(task_server, inputs).status_code == status
