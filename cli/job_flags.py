@@ -21,10 +21,6 @@ Input = Annotated[
         "a folder of them, or - for standard input.",
     ),
 ]
-OnError = Annotated[
-    request.OnError,
-    Option(help="What a row that cannot be read does: stop the command, or count as empty."),
-]
 
 
 @dataclass(frozen=True, kw_only=True)
@@ -33,7 +29,10 @@ class JobFlags(flags.TableFlags):
         list[str] | None,
         Option(help="Columns to copy into the output. Write a,b or repeat the flag."),
     ] = None
-    on_error: OnError = "stop"
+    on_error: Annotated[
+        request.OnError,
+        Option(help="What a row that cannot be read does: stop the command, or count as empty."),
+    ] = "stop"
     resume: Annotated[bool, Option("--resume", help="Continue a job that was cut off.")] = False
     overwrite: flags.Overwrite = False
     device: flags.Device = "auto"

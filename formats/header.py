@@ -126,17 +126,21 @@ def rows_under_header(
     records = iter(records)
     if not (top := list(islice(records, ROWS_SEARCHED))):
         return
+    every = columns[0].every
     if has_header:
-        header = find_header(top, columns[0]) or fullest(top)
-        names, top = list(map(as_text, header.cells)), top[top.index(header) + 1 :]
+        header = (named := find_header(top, columns[0])) or fullest(top)
         if header.fault:
             raise FileError.at(path, header.line, header.fault)
+        names, below = list(map(as_text, header.cells)), top.index(header) + 1
+        for record in top[: below - bool(named)] if every else []:
+            texts = list(map(as_text, record.cells))
+            yield Row(record.line, texts, record.fault, names=_numbers(texts), is_heading=True)
+        top = top[below:]
     else:
-        names = [str(number + 1) for number in range(len(fullest(top).cells) or 1)]
-    every = columns[0].every
+        names = _numbers(fullest(top).cells) or ["1"]
     places = [0] if every else choose_columns(path, names, columns, has_header=has_header)
-    if has_header and not columns_matching(names, columns[0]):
-        _warn_of_heading(path, ", ".join(names)[:80])
+    if has_header and not every and not columns_matching(names, columns[0]):
+        _warn_of_heading(path, names[0])
     mostly_whole = 2 * sum(len(record.cells) < len(names) for record in top) <= len(top) + 1
     last_width = len(names)
 
@@ -169,6 +173,10 @@ def rows_under_header(
             yield _row_with_bad_cells(record.line, values, columns)
         else:
             yield Row(record.line, values)
+
+
+def _numbers(cells: Sequence[Any]) -> list[str]:
+    return [str(number + 1) for number in range(len(cells))]
 
 
 def _row_with_bad_cells(line: int, cells: list[Any], columns: Sequence[Column]) -> Row:

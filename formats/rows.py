@@ -42,6 +42,7 @@ class Row:
     fault: str | None = None
     tokens: list[str] | None = None  # the file's own, if it has them
     names: Sequence[str] = ()  # of the values, where every column of a table was asked for
+    is_heading: bool = False  # then what stands above the rows comes too, as it may be text
 
     @classmethod
     def empty(cls, line: int, columns: Iterable[object], fault: str | None = None) -> "Row":

@@ -5,6 +5,7 @@ import stat
 import tempfile
 from collections.abc import Iterable, Iterator
 from dataclasses import replace
+from itertools import count
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -17,13 +18,12 @@ from koelmo.formats.text import is_text
 
 logger = logging.getLogger(__name__)
 
-_LINE_SUFFIXES = (".md", ".markdown", ".log", ".html", ".htm")  # unless a format reads them
 _SKIPPED_NAMED, _BAD_ROWS_NAMED = 50, 5
 
 
 class TextRow(NamedTuple):
     file: str  # the path that the user gave, or a path below it; "-" for standard input
-    row: int  # from 0 in each file or sheet, counting blank and unreadable rows
+    row: int | None  # from 0 in each file or sheet, blank rows too. None in a title or a header
     line: int  # from 1, as an editor or a spreadsheet shows it
     column: str | None  # None in plain text. Among several sheets, as in Sheet2!text
     text: str
@@ -91,14 +91,12 @@ class SearchedTexts:
             self._fail(str(error))
 
     def _is_searchable(self, path: Path) -> bool:
-        if suffix := suffix_of(path):
-            return suffix in FORMAT_OF_SUFFIX or suffix in _LINE_SUFFIXES
-        return is_text(path, self._reading.encoding)
+        return suffix_of(path) in FORMAT_OF_SUFFIX or is_text(path, self._reading.encoding)
 
     def _texts(self, path: Path, name: str, *, is_alone: bool) -> Iterator[TextRow]:
         reading, column = self._reading, self._column
-        suffix = suffix_of(path)
-        if not reading.format and suffix in _LINE_SUFFIXES and suffix not in FORMAT_OF_SUFFIX:
+        is_other_kind = suffix_of(path) not in ("", *FORMAT_OF_SUFFIX)
+        if not reading.format and is_other_kind and is_text(path, reading.encoding):
             reading = replace(reading, format="text")
         # Among several files, a column that is named applies to the tables alone.
         if (column is None or not is_alone) and is_plain_text(path, column, reading):
@@ -121,9 +119,10 @@ class SearchedTexts:
                     for place, text in _strings_in(value, prefix + heading if heading else None):
                         yield TextRow(name, number, row.line, place, text)
 
-    def _readable(self, rows: Iterable[Row], name: str) -> Iterator[tuple[int, Row]]:
-        bad, any_good = 0, False
-        for number, row in enumerate(rows):
+    def _readable(self, rows: Iterable[Row], name: str) -> Iterator[tuple[int | None, Row]]:
+        bad, any_good, numbers = 0, False, count()
+        for row in rows:
+            number = None if row.is_heading else next(numbers)
             if not row.fault:
                 any_good = any_good or any(row.values)
                 yield number, row

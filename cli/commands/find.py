@@ -8,9 +8,10 @@ from typing import Annotated
 import typer
 from typer import Argument, Option
 
-from koelmo.cli import flags, job_flags
+from koelmo.cli import flags
 from koelmo.cli.failures import reported
 from koelmo.formats.rows import Reading
+from koelmo.service.batch.request import OnError
 
 _NO_MATCH, _ERROR = 1, 2  # exit statuses, as grep's
 
@@ -38,7 +39,9 @@ def find(
     encoding: flags.Encoding = None,
     sheet: flags.Sheet = None,
     no_header: flags.NoHeader = False,
-    on_error: job_flags.OnError = "stop",
+    on_error: Annotated[
+        OnError, Option(help="With skip, a row that cannot be read does not make the status 2.")
+    ] = "stop",
     device: flags.Device = "auto",
     precision: flags.Precision = "float32",
     threads: flags.Threads = None,

@@ -2,7 +2,8 @@
 
 The vectors are kept in `doc.tensor`, which spaCy itself slices, copies and serialises. Hooks make
 `vector` and `similarity` read it. Without them spaCy prefers a pipeline's static vectors, and calls
-two tokens identical when they are spelt alike, whatever they mean.
+two tokens identical when they are spelt alike, whatever they mean. `NoStaticVectors` stops that
+for a doc that has lost its hooks.
 """
 
 from collections.abc import Iterable, Iterator
@@ -12,7 +13,10 @@ from typing import Any, Self
 
 import numpy as np
 import srsly
+from spacy.attrs import ORTH
 from spacy.tokens import Doc, Span, Token
+from spacy.vectors import Vectors
+from spacy.vocab import Vocab
 
 from koelmo.model.arrays import Floats
 from koelmo.model.embedding import span_vectors
@@ -87,7 +91,35 @@ class ContextualVectors:
         return self._source
 
 
+class NoStaticVectors(Vectors):  # type: ignore[misc]
+    """An empty table, under which `similarity` always compares the rows of `doc.tensor`.
+
+    spaCy answers 1 if two tokens agree in the table's `attr`, which it reads for each in turn.
+    It gives no other say over a doc that it has joined or loaded.
+    """
+
+    @classmethod
+    def install(cls, vocab: Vocab) -> None:
+        if type(vocab.vectors) is Vectors and not vocab.vectors.size:
+            vocab.vectors = cls(strings=vocab.strings)
+
+    @property
+    def attr(self) -> Any:
+        return super().attr if self.size else _SpellingOnce()
+
+
+class _SpellingOnce:
+    """The id of the spelling when it is first read, and of no attribute after that."""
+
+    def __init__(self) -> None:
+        self._ids = iter([int(ORTH)])
+
+    def __int__(self) -> int:
+        return next(self._ids, 0)
+
+
 def _with_hooks(doc: Doc) -> Doc:
+    NoStaticVectors.install(doc.vocab)  # a pickle brings back a plain table
     for hooks in (doc.user_hooks, doc.user_span_hooks, doc.user_token_hooks):
         hooks.update(vector=vector, has_vector=has_vector, similarity=similarity)
     return doc

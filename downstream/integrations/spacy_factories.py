@@ -37,8 +37,9 @@ def make_component(
     device: Any,
     threads: int | None,
 ) -> Any:
-    from koelmo.downstream.integrations.spacy_component import ContextualVectors
+    from koelmo.downstream.integrations.spacy_component import ContextualVectors, NoStaticVectors
 
+    NoStaticVectors.install(nlp.vocab)
     return ContextualVectors(model, layer, merge, alpha, device, threads)
 
 

@@ -63,8 +63,11 @@ def folder(tmp_path_factory):
 @pytest.mark.parametrize("name", NAMES)
 @given(texts=TEXTS)
 def test_any_text_is_read_back(folder, name, texts):
-    assert texts_of(path := write(folder / name, texts)) == texts
-    found = [(row.row, row.text) for row in SearchedTexts([path]) if row.column == "text"]
+    path = write(folder / name, texts)
+    encoding = "utf-8" if "\0" in "".join(texts) else None  # a short file with NULs may be UTF-16
+    assert texts_of(path, encoding=encoding) == texts
+    searched = SearchedTexts([path], reading=Reading(encoding=encoding))
+    found = [(row.row, row.text) for row in searched if row.column == "text"]
     assert found == [(row, text) for row, text in enumerate(texts) if text.strip()]
 
 

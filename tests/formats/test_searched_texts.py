@@ -31,6 +31,7 @@ def test_files_folders_and_standard_input_give_their_rows_once(folder, monkeypat
     write_lines(b := Path("notes/b.jsonl"), ['{"text": "다"}'])
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\n라\n".encode())))
     assert list(search("notes", "-", b)) == [
+        (str(a), None, 1, "1", "모은 글"),
         (str(a), 0, 3, "문장", "가\n가"),
         (str(a), 2, 6, "문장", "나"),
         (str(b), 0, 1, "text", "다"),
@@ -64,19 +65,26 @@ def test_text_is_found_anywhere_in_json_and_on_every_visible_sheet():
         (13, "z", "다"),
         (1, "title", "가"),
         (2, "one!text", "라"),
+        (1, "two!1", "메모"),
         (2, "two!메모", "=_= 마"),
     ]
     assert texts.skipped == ["b.xlsx (sheet hidden)"]
 
 
 def test_a_folders_text_is_searched_and_the_rest_is_named(folder, caplog):
-    searched = ["README", "a.HTML", "a.log", "a.md"]
-    for name in [*searched, ".secret.txt", "a.png"]:
+    searched = ["README", "a.HTML", "a.log", "a.log.1", "a.md", "a.tex"]
+    for name in [*searched, ".secret.txt"]:
         write_lines(folder / name, ["가"])
+    (folder / "a.png").write_bytes(b"\x89PNG\r\n\x1a\n\0\0\0\rIHDR" + bytes(range(256)))
     (folder / "program").write_bytes(b"\x7fELF\2\1\1" + bytes(9) + bytes(range(256)))
     texts = search(".")
     assert ([row.file for row in texts], texts.failed) == (searched, False)
     assert "Skipped 3, as hidden or not text: .secret.txt, a.png, program" in caplog.text
+
+
+def test_a_first_row_that_may_be_no_header_is_searched(folder):
+    write_lines(folder / "a.csv", ["배를 탔다,좋음", "밤을 깠다,나쁨"])
+    assert [row[1:3] for row in search("a.csv") if " " in row.text] == [(None, 1), (0, 2)]
 
 
 def test_a_named_column_passes_plain_text_by(folder):

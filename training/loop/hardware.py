@@ -78,7 +78,7 @@ def _autocast_dtype(precision: Precision, cuda: bool) -> torch.dtype | None:
         dtype, is_fast = torch.bfloat16, torch.cpu._is_avx512_bf16_supported()
     elif torch.cuda.is_bf16_supported(including_emulation=False):
         dtype, is_fast = torch.bfloat16, True
-    else:  # a T4 or a V100, for example
+    else:  # a T4, for example
         dtype = torch.float16
         is_fast = torch.cuda.get_device_capability() >= _FIRST_WITH_TENSOR_CORES
     return dtype if precision == "mixed" or (precision == "auto" and is_fast) else None

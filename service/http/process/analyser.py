@@ -8,11 +8,13 @@ import multiprocessing
 import os
 import signal
 import threading
-from collections.abc import Sequence
+from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
+from functools import partial
+from typing import Any
 
-from koelmo.model.text.morphemes import Morpheme, UserWords, analyse, delegate_analysis
+from koelmo.model.text.morphemes import analyse, delegate_analysis
 from koelmo.service.http.process.parent import when_parent_ends
 
 
@@ -22,19 +24,19 @@ class AnalyserProcess:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._pool: ProcessPoolExecutor | None = None
-        delegate_analysis(self._analyse)
+        delegate_analysis(partial(self._run, analyse))
 
     def close(self) -> None:
         delegate_analysis(None)
         if self._pool:
             self._pool.shutdown(cancel_futures=True)
 
-    def _analyse(self, texts: Sequence[str], user_words: UserWords) -> list[list[Morpheme]]:
+    def _run(self, function: Callable[..., Any], *arguments: Any) -> Any:
         pool = self._working_pool()
         try:
-            return pool.submit(analyse, texts, user_words).result()
+            return pool.submit(function, *arguments).result()
         except BrokenProcessPool:  # it was killed, perhaps long ago; a new one gets one try
-            return self._working_pool(broken=pool).submit(analyse, texts, user_words).result()
+            return self._working_pool(broken=pool).submit(function, *arguments).result()
 
     def _working_pool(self, broken: ProcessPoolExecutor | None = None) -> ProcessPoolExecutor:
         with self._lock:

@@ -129,6 +129,21 @@ def test_tokens_have_universal_parts_of_speech(nlp):
 
 
 @HOOKS_ARE_NOT_SAVED
-def test_joined_docs_are_restored(nlp):
-    joined = nlp.get_pipe("koelmo").restore(Doc.from_docs(list(nlp.pipe(TEXTS))))
-    assert_senses_are_told_apart([joined[t.i :] for t in joined if t.text == "은행"])
+@pytest.mark.filterwarnings(r"ignore:\[W00[78]\]")
+def test_docs_that_lost_their_hooks_give_the_right_similarity_or_none(nlp):
+    docs = list(nlp.pipe(TEXTS[::2]))
+    right = pytest.approx(docs[0][0].similarity(docs[1][0]), abs=1e-5)
+    joined = Doc.from_docs(docs)
+    loaded = [Doc(nlp.vocab).from_bytes(doc.to_bytes()) for doc in docs]
+    for first, second in (loaded, (joined, joined[len(docs[0]) :])):
+        assert first[0].similarity(second[0]) == first[:1].similarity(second[:1]) == right
+    assert loaded[0].similarity(loaded[0]) == pytest.approx(1)
+    first, second = DocBin(docs=docs).get_docs(nlp.vocab)
+    assert (first[0].has_vector, first[0].similarity(second[0])) == (False, 0)
+
+
+def test_static_vectors_can_be_added_later():
+    nlp = spacy.blank("xx")
+    nlp.add_pipe("koelmo")
+    nlp.vocab.set_vector("은행", np.ones(3, np.float32))
+    assert nlp.vocab["은행"].vector.tolist() == [1, 1, 1]
