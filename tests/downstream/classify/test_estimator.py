@@ -110,6 +110,6 @@ def test_metadata_routing_passes_sample_weight_on(tiny):
         pipeline = make_pipeline(TextClassifier(tiny))
         pipeline.fit(TEXTS, wrong_first, sample_weight=weights)
         assert pipeline.score(TEXTS, wrong_first, sample_weight=weights) == 1
-        aliased = TextClassifier(tiny).set_fit_request(sample_weight=False)
-        pipeline = clone(make_pipeline(aliased.set_score_request(sample_weight="w")))
-        assert pipeline.fit(TEXTS, LABELS).score(TEXTS, wrong_first, w=weights) == 1
+        aliased = clone(make_pipeline(TextClassifier(tiny).set_fit_request(sample_weight="w")))
+        with pytest.raises(TaskError, match="sample_weight"):
+            aliased.fit(TEXTS, LABELS, w=[1])
