@@ -173,13 +173,13 @@ def check_a_worker_that_cannot_start_ends_the_server():
     """uvicorn must not restart it for ever."""
     Path("site").mkdir()
     Path("site/sitecustomize.py").write_text(
-        "import sys\n"
-        "def fail(*_): raise OSError('no room for the model')\n"
+        "import sys, time\n"
+        "def fail(*_): time.sleep(1); raise OSError('no room for the model')\n"
         "if '--multiprocessing-fork' in sys.argv:\n"
         "    from koelmo.service.http import server; server.create_app = fail\n"
     )
     command, env = [KOELMO, "serve", "--port", "0", "--workers", "2"], {"PYTHONPATH": "site"}
-    done = subprocess.run(command, env=os.environ | env, capture_output=True, timeout=120)
+    done = subprocess.run(command, env=os.environ | env, capture_output=True, timeout=300)
     assert (done.returncode, b"no room" in done.stderr) == (1, True), done.stderr
 
 

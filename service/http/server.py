@@ -74,7 +74,7 @@ def worker_app() -> FastAPI:
         return _prepared_app(Settings.model_validate_json(os.environ[_SETTINGS_VARIABLE]))
     except (DeviceError, FileError, ModelError, TaskError, OSError) as error:
         (shared / _FAILURE_FILE).write_text(str(error), "utf-8")
-        sys.exit(_STARTUP_FAILURE)
+        os._exit(_STARTUP_FAILURE)  # at once: uvicorn waits long for one that it pings as it ends
 
 
 def _prepared_app(settings: Settings) -> FastAPI:
