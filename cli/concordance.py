@@ -86,7 +86,7 @@ def print_counts(hits: Iterable[Hit]) -> int:
 
 def _place(hit: Hit) -> str:
     row = hit.use.row
-    return plain(f"{row.file}:{row.line}" + (f":{row.column}" if row.column else ""))
+    return plain(f"{row.file}:{row.place or row.line}" + (f":{row.column}" if row.column else ""))
 
 
 def _place_width(hits: Sequence[Hit]) -> int:

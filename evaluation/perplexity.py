@@ -6,7 +6,7 @@ from pathlib import Path
 import numpy as np
 
 from koelmo.evaluation.scores import Score, ratio
-from koelmo.formats.text import read_lines
+from koelmo.formats.tables import text_lines
 from koelmo.model import Embedder
 from koelmo.model.config import DIRECTIONS
 from koelmo.model.errors import TaskError
@@ -18,7 +18,7 @@ BITS_PER_CHARACTER = "bits per character"
 
 
 def perplexity_scores(folder: ModelFolder, embedder: Embedder, path: Path) -> Iterator[Score]:
-    if not (texts := list(filter(str.strip, read_lines(path)))):
+    if not (texts := list(filter(str.strip, text_lines(path)))):
         raise TaskError(f"{path}: holds no text")
     model = LanguageModel(folder, embedder)
     by_text = np.array([(*s.sum(1), s.shape[1]) for s in map(model.surprisal, texts) if s.size])

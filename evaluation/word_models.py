@@ -10,6 +10,7 @@ import numpy as np
 
 from koelmo.evaluation.encoders import Encoder, baseline_encoder
 from koelmo.formats.folders import find_files
+from koelmo.formats.tables import text_lines
 from koelmo.formats.text import read_lines
 from koelmo.model import Embedder, Token
 from koelmo.model.arrays import Floats
@@ -26,7 +27,7 @@ def trained_encoders(corpus: Sequence[Path], lines: int, embedder: Embedder) -> 
     sentences = [
         [shared.setdefault(token.text, token.text) for token in embedder.tokenize([line])[0]]
         for file in find_files(corpus)
-        for line in islice(filter(str.strip, read_lines(file)), lines)
+        for line in islice(filter(str.strip, text_lines(file)), lines)
     ]
     if not sentences:
         raise TaskError("--corpus holds no text")

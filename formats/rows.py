@@ -8,7 +8,11 @@ from typing import Any, Literal
 
 import pyarrow as pa
 
-Format = Literal["text", "csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conllu"]
+TableFormat = Literal["text", "csv", "tsv", "jsonl", "json", "parquet", "xlsx", "conllu"]
+DocumentFormat = Literal[
+    "srt", "vtt", "smi", "ass", "docx", "hwpx", "pdf", "epub", "html", "md", "kakaotalk"
+]
+Format = Literal[TableFormat, DocumentFormat]
 TokenUnit = Literal["words", "morphemes", "characters"]
 
 
@@ -43,6 +47,7 @@ class Row:
     tokens: list[str] | None = None  # the file's own, if it has them
     names: Sequence[str] = ()  # of the values, where every column of a table was asked for
     is_heading: bool = False  # then what stands above the rows comes too, as it may be text
+    place: str | None = None  # in a document: "00:01:02", "page 3" or "paragraph 12"
 
     @classmethod
     def empty(cls, line: int, columns: Iterable[object], fault: str | None = None) -> "Row":

@@ -13,7 +13,14 @@ from koelmo.formats.errors import FileError
 from koelmo.formats.folders import WORKING_FILE, copy_of_pipe, listing, printable
 from koelmo.formats.rows import Reading, Row, as_plain, as_text, text_column
 from koelmo.formats.sheets import sheet_visibility
-from koelmo.formats.tables import FORMAT_OF_SUFFIX, format_of, is_plain_text, read_rows, suffix_of
+from koelmo.formats.tables import (
+    FORMAT_OF_SUFFIX,
+    format_of,
+    is_document,
+    is_plain_text,
+    read_rows,
+    suffix_of,
+)
 from koelmo.formats.text import is_text
 
 logger = logging.getLogger(__name__)
@@ -24,9 +31,10 @@ _SKIPPED_NAMED, _BAD_ROWS_NAMED = 50, 5
 class TextRow(NamedTuple):
     file: str  # the path that the user gave, or a path below it; "-" for standard input
     row: int | None  # from 0 in each file or sheet, blank rows too. None in a title or a header
-    line: int  # from 1, as an editor or a spreadsheet shows it
-    column: str | None  # None in plain text. Among several sheets, as in Sheet2!text
+    line: int  # from 1, as an editor or a spreadsheet shows it, or else `row` + 1
+    column: str | None  # None outside a table. Among several sheets, as in Sheet2!text
     text: str
+    place: str | None = None  # in a document: "00:01:02", "page 3" or "paragraph 12"
 
 
 class SearchedTexts:
@@ -91,10 +99,18 @@ class SearchedTexts:
             self._fail(str(error))
 
     def _is_searchable(self, path: Path) -> bool:
-        return suffix_of(path) in FORMAT_OF_SUFFIX or is_text(path, self._reading.encoding)
+        return (
+            suffix_of(path) in FORMAT_OF_SUFFIX
+            or (self._reading.format != "text" and is_document(path, Reading()))
+            or is_text(path, self._reading.encoding)
+        )
 
     def _texts(self, path: Path, name: str, *, is_alone: bool) -> Iterator[TextRow]:
         reading, column = self._reading, self._column
+        if is_document(path, reading):
+            for number, row in self._readable(read_rows(path, [text_column(None)], reading), name):
+                yield TextRow(name, number, row.line, None, row.values[0], row.place)
+            return
         is_other_kind = suffix_of(path) not in ("", *FORMAT_OF_SUFFIX)
         if not reading.format and is_other_kind and is_text(path, reading.encoding):
             reading = replace(reading, format="text")
@@ -127,7 +143,7 @@ class SearchedTexts:
                 any_good = any_good or any(row.values)
                 yield number, row
             elif (bad := bad + 1) <= _BAD_ROWS_NAMED:
-                logger.warning("%s, line %d: %s", name, row.line, row.fault)
+                logger.warning("%s, %s: %s", name, row.place or f"line {row.line}", row.fault)
         if bad and not (self._skips_bad_rows and any_good):
             self._fail(f"{name}: {bad:,} row(s) could not be read, and were not searched")
         elif bad > _BAD_ROWS_NAMED:

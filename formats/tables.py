@@ -3,10 +3,13 @@
 from collections.abc import Iterable, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
+from typing import get_args
 
 import pyarrow as pa
 
 from koelmo.formats.delimited import delimited_records
+from koelmo.formats.documents.chats import is_chat
+from koelmo.formats.documents.kinds import DOCUMENTS, FORMAT_OF_DOCUMENT, REFUSED, document_rows
 from koelmo.formats.errors import FileError
 from koelmo.formats.folders import find_files
 from koelmo.formats.header import (
@@ -22,7 +25,7 @@ from koelmo.formats.parquet import parquet_rows, parquet_types
 from koelmo.formats.rows import Column, Format, Reading, Row, as_text, text_column
 from koelmo.formats.sheets import sheet_records
 from koelmo.formats.tagged import conllu_sentences
-from koelmo.formats.text import COMPRESSIONS, marked_lines
+from koelmo.formats.text import COMPRESSIONS, marked_lines, read_lines
 
 FORMAT_OF_SUFFIX: dict[str, Format] = {
     ".txt": "text",
@@ -62,9 +65,18 @@ def is_table(path: Path) -> bool:
     return FORMAT_OF_SUFFIX.get(suffix_of(path), "text") != "text"
 
 
+def is_document(path: Path, reading: Reading) -> bool:
+    """Subtitles and chats count too. A text file is a chat only by its export's header."""
+    if reading.format:
+        return reading.format in DOCUMENTS
+    if suffix_of(path) in (".txt", ""):
+        return is_chat(path, reading.encoding)
+    return suffix_of(path) in FORMAT_OF_DOCUMENT or suffix_of(path) in REFUSED
+
+
 def is_plain_text(path: Path, column: str | None, reading: Reading) -> bool:
     """Whether a file has no columns, so that a --column given for several files passes it by."""
-    if reading.format is not None or is_table(path):
+    if reading.format is not None or is_table(path) or suffix_of(path) in FORMAT_OF_DOCUMENT:
         return reading.format == "text"
     top = list(islice(marked_lines(path, reading.encoding), ROWS_SEARCHED))
     if not reading.header:
@@ -90,17 +102,23 @@ def _has_column(path: Path, column: Column, encoding: str | None) -> bool:
 
 def format_of(path: Path, reading: Reading) -> Format:
     suffix = suffix_of(path)
-    if found := reading.format or FORMAT_OF_SUFFIX.get(suffix or ".txt"):
+    if found := reading.format or (FORMAT_OF_SUFFIX | FORMAT_OF_DOCUMENT).get(suffix or ".txt"):
         return found
-    known = ", ".join(dict.fromkeys(FORMAT_OF_SUFFIX.values()))
+    if advice := REFUSED.get(suffix):
+        raise FileError(f"{path}: {suffix} files are not read. {advice}.")
+    known = ", ".join(get_args(Format))
     raise FileError(
         f"{path}: {suffix} is not a known kind of file. Name one with --format: {known}."
     )
 
 
-def read_rows(path: Path, columns: Sequence[Column], reading: Reading) -> Iterator[Row]:
+def read_rows(
+    path: Path, columns: Sequence[Column], reading: Reading, *, finds_chats: bool = True
+) -> Iterator[Row]:
     """Every row of the file, in order. A row that cannot be read says why in `fault`."""
     kind = format_of(path, reading)
+    if kind == "text" and finds_chats and is_document(path, reading):
+        kind = "kakaotalk"
     # NSMC, and Excel's "Unicode text", are tables in .txt files.
     if kind == "text" and (len(columns) > 1 or columns[0].name is not None):
         kind = "tsv"
@@ -118,6 +136,8 @@ def read_rows(path: Path, columns: Sequence[Column], reading: Reading) -> Iterat
         case "csv" | "tsv":
             separator = "," if kind == "csv" else "\t"
             records = delimited_records(path, reading.encoding, separator, columns[0])
+        case _:
+            return document_rows(path, kind, columns, reading.encoding)
     return rows_under_header(path, records, columns, has_header=reading.header)
 
 
@@ -125,9 +145,17 @@ def filled_rows(path: Path, columns: Sequence[Column], reading: Reading) -> Iter
     """The rows that are not blank. Raises at the first row that cannot be read."""
     for row in read_rows(path, columns, reading):
         if row.fault:
-            raise FileError.at(path, row.line, row.fault)
+            raise FileError(f"{path}, {row.place or f'line {row.line}'}: {row.fault}")
         if any(as_text(value).strip() for value in row.values):
             yield row
+
+
+def text_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
+    """The lines of a text file, or of a document's rows."""
+    if not is_document(path, reading := Reading(encoding=encoding)):
+        return read_lines(path, encoding)
+    rows = filled_rows(path, [text_column(None)], reading)
+    return (line for row in rows for line in row.values[0].split("\n"))
 
 
 def column_types(

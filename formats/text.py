@@ -6,6 +6,7 @@ import io
 import lzma
 import zlib
 from collections.abc import Callable, Iterator
+from contextlib import contextmanager
 from itertools import islice
 from pathlib import Path
 from typing import IO, Any
@@ -39,14 +40,26 @@ def read_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
 
 def marked_lines(path: Path, encoding: str | None = None) -> Iterator[str]:
     """Every line, ending in "\\n" however it ended, with `UNDECODABLE` for each bad byte."""
+    with _decoded(path, encoding) as text:
+        for line in text:
+            if line := line.lstrip("\ufeff"):
+                yield line
+
+
+def marked_text(path: Path, encoding: str | None, longest: int) -> str:
+    """The first `longest` characters of `marked_lines`, however long a line is."""
+    with _decoded(path, encoding) as text:
+        return text.read(longest).lstrip("\ufeff")
+
+
+@contextmanager
+def _decoded(path: Path, encoding: str | None) -> Iterator[IO[str]]:
     try:
         stream: IO[bytes]
         with _OPENERS.get(path.suffix.lower(), open)(path, "rb") as stream:
             encoding = encoding or _encoding_of(stream.read(_SAMPLE_BYTES))
             stream.seek(0)
-            for line in io.TextIOWrapper(stream, encoding, errors="koelmo-mark"):
-                if line := line.lstrip("\ufeff"):
-                    yield line
+            yield io.TextIOWrapper(stream, encoding, errors="koelmo-mark")
     except (OSError, EOFError, LookupError, UnicodeError, lzma.LZMAError, zlib.error) as error:
         reason = getattr(error, "strerror", None) or error
         raise FileError(f"{path}: cannot be read ({reason})") from error

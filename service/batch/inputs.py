@@ -21,23 +21,24 @@ class InputFile:
     path: Path  # where it can be read, more than once
     name: str  # as the user knows it
     lacks_columns: bool = False  # it is plain text, and the columns are those of other files
+    is_named: bool = True  # a chat that was found in a folder gives its lines, as any text file
 
-    def place(self, line: int) -> str:
+    def place(self, row: Row) -> str:
         shown = "standard input" if self.name == str(STANDARD_STREAM) else self.name
-        return f"{shown}, line {line}"
+        return f"{shown}, {row.place or f'line {row.line}'}"
 
     def rows(
         self, columns: Sequence[Column], reading: Reading, longest: int | None = LONGEST_TEXT
     ) -> Iterator[Row]:
         """The first value is always a string. A bad row's is empty, and its fault says where."""
         asked = [text_column(None)] if self.lacks_columns else columns
-        for row in read_rows(self.path, asked, reading):
+        for row in read_rows(self.path, asked, reading, finds_chats=self.is_named):
             row.values.extend([None] * (len(columns) - len(asked)))
             text, fault = as_text(row.values[0]), row.fault
             if longest and len(text) > longest:
                 fault = f"its text is longer than the limit of {longest:,} characters"
             if fault:
-                yield Row(row.line, ["", *row.values[1:]], f"{self.place(row.line)}: {fault}")
+                yield Row(row.line, ["", *row.values[1:]], f"{self.place(row)}: {fault}")
             else:
                 row.values[0] = text
                 yield row
@@ -46,7 +47,8 @@ class InputFile:
 def input_files(path: Path, reading: Reading, scratch: Path) -> list[InputFile]:
     if copy := copy_of_pipe(path, scratch):
         return [InputFile(copy, printable(path))]
-    return [InputFile(file, printable(file)) for file in find_inputs([path], reading)]
+    files = find_inputs([path], reading)
+    return [InputFile(file, printable(file), is_named=file == path) for file in files]
 
 
 def mark_plain_text(

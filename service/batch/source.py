@@ -150,7 +150,7 @@ class Source:
                 raise _input_changed()
             texts, *kept = map(list, zip(*(row.values for row in block), strict=True))
             tokens, errors = [row.tokens for row in block], [row.fault for row in block]
-            cost, places = sum(map(_cost, block)), [file.place(row.line) for file, row in placed]
+            cost, places = sum(map(_cost, block)), [file.place(row) for file, row in placed]
             on_error = self._request.on_error
             yield RowBlock(numbers, texts, tokens, [*kept], errors, cost, places, on_error)
 

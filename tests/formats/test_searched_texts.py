@@ -30,7 +30,7 @@ def test_files_folders_and_standard_input_give_their_rows_once(folder, monkeypat
     write_lines(a := Path("notes/a.csv"), ["모은 글", "id;문장", ';"가\n가"', "", ";나"], "cp949")
     write_lines(b := Path("notes/b.jsonl"), ['{"text": "다"}'])
     monkeypatch.setattr(sys, "stdin", io.TextIOWrapper(io.BytesIO("\n라\n".encode())))
-    assert list(search("notes", "-", b)) == [
+    assert [row[:5] for row in search("notes", "-", b)] == [
         (str(a), None, 1, "1", "모은 글"),
         (str(a), 0, 3, "문장", "가\n가"),
         (str(a), 2, 6, "문장", "나"),
@@ -103,7 +103,7 @@ def test_links_are_followed_once_and_only_a_named_pipe_is_opened(folder):
     os.mkfifo(pipe := Path("notes/pipe.csv"))
     assert [row.file for row in search("notes")] == ["notes/link/a.txt"]
     threading.Thread(target=write_lines, args=(pipe, ["id,text", ",배"]), daemon=True).start()
-    assert list(search(pipe)) == [("notes/pipe.csv", 0, 2, "text", "배")]
+    assert list(search(pipe)) == [("notes/pipe.csv", 0, 2, "text", "배", None)]
 
 
 def test_what_cannot_be_read_is_reported_and_the_rest_is_searched(folder, caplog, monkeypatch):

@@ -14,7 +14,15 @@ from koelmo.formats.folders import find_files
 from koelmo.formats.header import ROWS_SEARCHED
 from koelmo.formats.lines import disguise_of
 from koelmo.formats.rows import Reading, as_text, text_column
-from koelmo.formats.tables import JSON_SUFFIXES, SUFFIXES, filled_rows, is_plain_text, is_table
+from koelmo.formats.tables import (
+    JSON_SUFFIXES,
+    SUFFIXES,
+    filled_rows,
+    is_document,
+    is_plain_text,
+    is_table,
+    text_lines,
+)
 from koelmo.formats.text import TEXT_SUFFIXES, read_lines
 from koelmo.training.checksums import file_checksum
 from koelmo.training.errors import TrainingError
@@ -40,6 +48,7 @@ class Source:
     encoding: str | None = None
     column: str | None = None
     max_lines: int | None = None
+    is_document: bool = False
 
     def record(self) -> SourceRecord:
         name = self.path.name.encode(errors="surrogateescape").decode(errors="replace")
@@ -51,11 +60,12 @@ class Source:
 
     @cached_property
     def is_table(self) -> bool:
-        return not is_plain_text(self.path, self.column, Reading(encoding=self.encoding))
+        reading = Reading(encoding=self.encoding)
+        return not (self.is_document or is_plain_text(self.path, self.column, reading))
 
     def _texts(self) -> Iterator[str]:
         if not self.is_table:
-            return read_lines(self.path, self.encoding)
+            return (text_lines if self.is_document else read_lines)(self.path, self.encoding)
         reading = Reading(None if is_table(self.path) else "tsv", self.encoding)
         rows = filled_rows(self.path, [text_column(self.column)], reading)
         return (line for row in rows for line in as_text(row.values[0]).splitlines())
@@ -92,10 +102,11 @@ def find_sources(
         if not any(fnmatchcase(file.name, pattern) for file in files):
             raise TrainingError(f"--weight {pattern}: no corpus file has such a name")
 
-    sources = []
+    sources, named = [], set(paths)
     for file in files:
         weight = weight_of(file.name, weights)
-        source = Source(file, weight, encoding, column, max_lines)
+        is_named_document = file in named and is_document(file, Reading(encoding=encoding))
+        source = Source(file, weight, encoding, column, max_lines, is_named_document)
         if next(source.lines(), None) is None:
             logger.warning("%s holds no text and is skipped", file)
         elif weight > 0:
@@ -109,7 +120,7 @@ def find_sources(
 
 
 def _warn_if_disguised(source: Source) -> None:
-    if source.is_table:
+    if source.is_table or source.is_document:
         return
     top = list(islice(source.lines(), ROWS_SEARCHED))
     if disguise := disguise_of(top, text_column(source.column)):

@@ -109,6 +109,11 @@ def test_it_exits_as_grep_does(find, caplog, arguments, status, message):
     assert message in error + caplog.text
 
 
+def test_a_match_in_a_document_is_at_its_place(find, tmp_path):
+    write_lines(tmp_path / "a.srt", ["1", "00:12:41,000 --> 00:12:43,000", LINES[0]])
+    assert find("은행", "a.srt", "--sense", "銀行")[1][0].startswith("a.srt:00:12:41 ")
+
+
 def test_a_damaged_file_is_an_error_after_the_rest_is_searched(find, tmp_path, caplog):
     write_lines(tmp_path / "a.xlsx", ["damaged"])
     write_lines(tmp_path / "b.csv", ["제목,내용", "은행에서 돈을 찾았다,비가 왔다"])
