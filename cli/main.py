@@ -27,6 +27,7 @@ _MODULE_OF_COMMAND = {
     "senses": "senses",
     "classify": "classify",
     "tag": "tag",
+    "doctor": "doctor",
 }
 
 
