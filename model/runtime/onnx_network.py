@@ -34,7 +34,7 @@ from koelmo.model.runtime.token_encoder import TokenEncoder
 from koelmo.model.text.terms import term_rows
 
 BATCH_TOKENS: dict[Device, int] = {"cpu": 1024, "cuda": 32_768}  # at most, padding included
-_CACHED_TOKENS: dict[Device, int] = {"cpu": 32_768, "cuda": 65_536}
+CACHED_TOKENS: dict[Device, int] = {"cpu": 32_768, "cuda": 65_536}
 _MIN_HIDDEN_FOR_INTRA_OP_THREADS = 1024
 # The joint layer's cost grows with the square of a run's length, so it runs in tiles of this one.
 _JOINT_TILE_STEPS = 256
@@ -87,7 +87,7 @@ class OnnxNetwork:
         if Session.uses_io_binding(device):
             graphs = (path.read_bytes() for path in (GATHER_GRAPH, POOLING_GRAPH))
             self.operations = DeviceOperations(*(Session(g, weights, device, 1) for g in graphs))
-        self._cache = TokenCache(self.encoder, self.operations, _CACHED_TOKENS[device])
+        self._cache = TokenCache(self.encoder, self.operations, CACHED_TOKENS[device])
 
     def encode(self, texts: Iterable[Sequence[str]], real: NDArray[np.bool_]) -> Encoded:
         """`texts` holds each text's spellings. `real` is (time, batch), and false for padding."""

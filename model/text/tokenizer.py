@@ -48,7 +48,9 @@ _UNFOLDED_CHARACTER = regex.compile(
 )
 _CODE_POINT = regex.compile(".", regex.DOTALL)
 
-Piece = tuple[str, int, int]  # spelling, start and end within its word
+Span = tuple[int, int]
+# A word's spellings, whether each starts the word, and their spans unless their lengths give them.
+_SplitWord = tuple[tuple[str, ...], tuple[bool, ...], tuple[Span, ...] | None]
 
 
 @dataclass(frozen=True, slots=True)
@@ -73,8 +75,8 @@ class Tokenizer:
         self._unigram = unigram
         self._id_of: Callable[[str], int | None] = unigram.model.token_to_id
         self.folds = folds_of(unigram.normalizer)
-        self._split_word = split_word = partial(_split_word, unigram.model, self.folds)
-        self._split_short_word = lru_cache(_CACHED_WORDS)(lambda word: tuple(split_word(word)))
+        self._split_word = partial(_split_word, unigram.model, self.folds)
+        self._split_short_word = lru_cache(_CACHED_WORDS)(self._split_word)
 
     @cached_property
     def pieces(self) -> list[str]:
@@ -134,42 +136,54 @@ class Tokenizer:
 
     def split(self, text: str, *, offsets: bool = True) -> Tokens:
         """Offsets take most of the memory. Without them, `Tokens.offsets` stays empty."""
-        tokens = Tokens([], [], [])
-        for word in WORD.finditer(text):
-            at, stop = word.span()
-            split = (
-                self._split_short_word if stop - at <= _LONGEST_CACHED_WORD else self._split_word
-            )
-            first = True
-            for spelling, start, end in split(word[0]):
-                tokens.spellings.append(spelling)
-                if offsets:
-                    tokens.offsets.append((at + start, at + end))
-                tokens.starts_word.append(first)
-                first = False
-        return tokens
+        spellings, spans, starts_word = list[str](), list[Span](), list[bool]()
+        stop = 0
+        for word in text.split():
+            is_short = len(word) <= _LONGEST_CACHED_WORD
+            pieces, flags, within = (self._split_short_word if is_short else self._split_word)(word)
+            spellings += pieces
+            starts_word += flags
+            if offsets:
+                at = end = text.index(word, stop)
+                stop = at + len(word)
+                if within is None:
+                    for piece in pieces:
+                        spans.append((end, end := end + len(piece)))
+                else:
+                    spans += [(at + first, at + last) for first, last in within]
+        return Tokens(spellings, spans, starts_word)
 
 
-def _split_word(model: models.Model, folds: Folds, word: str) -> Iterator[Piece]:
-    """A generator, since a "word" can be a whole text that has no spaces."""
+def _split_word(model: models.Model, folds: Folds, word: str) -> _SplitWord:
+    spans: list[Span] | None = None
     if _ONE_CODE_POINT_EACH.fullmatch(word):
-        yield from _split_composed(model, word)
-        return
+        spellings = _split_composed(model, word)
+    else:
+        spellings, spans = _split_unusual(model, folds, word)
+    flags = (True,) + (False,) * (len(spellings) - 1) if spellings else ()
+    # The garbage collector learns to pass over tuples, and would keep visiting cached lists.
+    return tuple(spellings), flags, tuple(spans) if spans else None
+
+
+def _split_unusual(model: models.Model, folds: Folds, word: str) -> tuple[list[str], list[Span]]:
+    spellings, spans = list[str](), list[Span]()
     composed = "".join(character for character, _, _ in _characters(word, folds))
-    cuts = (end for _, _, end in _split_composed(model, composed))
+    ends = accumulate(map(len, _split_composed(model, composed)))
     cut = length = piece_start = 0  # these count in `composed`
     first = None  # where the current piece starts in `word`
     for character, start, end in _characters(word, folds):
         first = start if first is None else first
         length += len(character)
         while cut < length:  # a cut inside a character is ignored
-            cut = next(cuts)
+            cut = next(ends)
         if cut == length:
-            yield composed[piece_start:cut], first, end
+            spellings.append(composed[piece_start:cut])
+            spans.append((first, end))
             piece_start, first = cut, None
+    return spellings, spans
 
 
-def _characters(word: str, folds: Folds) -> Iterator[Piece]:
+def _characters(word: str, folds: Folds) -> Iterator[tuple[str, int, int]]:
     """Each visible character, composed and folded, with its span."""
     pattern = _CHARACTER
     if not folds:  # such a tokenizer also gives tokens to a word that has nothing visible
@@ -178,11 +192,12 @@ def _characters(word: str, folds: Folds) -> Iterator[Piece]:
         yield fold(match[0], folds), match.start(), match.end()
 
 
-def _split_composed(model: models.Model, word: str) -> Iterator[Piece]:
-    start = 0
+def _split_composed(model: models.Model, word: str) -> list[str]:
+    spellings: list[str] = []
     for token in model.tokenize(" " + word):
         value = token.value.lstrip(" ")
-        # The model joins neighbouring unknown characters; each should be a token of its own.
-        for spelling in value if token.id == UNKNOWN_ID else (value,):
-            yield spelling, start, start + len(spelling)
-            start += len(spelling)
+        if token.id == UNKNOWN_ID:  # the model joins unknown characters; each should be a token
+            spellings += value
+        else:
+            spellings.append(value)
+    return spellings
