@@ -1,6 +1,13 @@
 FROM python:3.12.11-slim-bookworm@sha256:519591d6871b7bc437060736b9f7456b8731f1499a57e22e6c285135ae657bf7 AS python
 ENV PIP_NO_CACHE_DIR=1 PIP_DISABLE_PIP_VERSION_CHECK=1 PYTHONUNBUFFERED=1 ORT_DISABLE_TELEMETRY=1
 
+# The object store of the compose file's cluster. A folder in its data is a bucket.
+FROM mambaorg/micromamba:2.3.2 AS minio
+RUN micromamba install -y -n base -c conda-forge minio-server && mkdir -p /home/mambauser/store/koelmo
+ENV MINIO_UPDATE=off MINIO_BROWSER=off
+# With no password, MinIO would take a well-known one.
+CMD ["sh", "-c", ": ${MINIO_ROOT_PASSWORD:?must be set}; exec minio server /home/mambauser/store"]
+
 FROM python AS wheel
 WORKDIR /source
 COPY . .
@@ -22,6 +29,13 @@ CMD ["serve"]
 FROM base AS train
 RUN pip install "$(echo /wheel/koelmo-*.whl)[train]"
 USER 1000
+
+# With no config file, Ray asks the cloud providers' metadata addresses where it runs.
+FROM base AS ray
+RUN pip install "$(echo /wheel/koelmo-*.whl)[ray]" && echo "{}" > ray_bootstrap_config.yaml
+ENV RAY_USAGE_STATS_ENABLED=0
+USER 1000
+ENTRYPOINT ["ray", "start", "--block"]
 
 # CUDA and cuDNN come as wheels. NVIDIA's container toolkit brings the driver.
 FROM server AS cuda

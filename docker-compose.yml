@@ -12,6 +12,19 @@ x-job: &job
   environment: {HOME: /tmp, USER: koelmo}
   healthcheck: {disable: true}
 
+# Ray's nodes share nothing but the store, on a network that has no way in or out.
+x-ray-node: &ray-node
+  profiles: [cluster]
+  build: {context: ., target: ray}
+  networks: [cluster]
+  shm_size: 2gb
+  environment:
+    AWS_ENDPOINT_URL: http://minio:9000
+    AWS_ACCESS_KEY_ID: koelmo
+    AWS_SECRET_ACCESS_KEY: ${MINIO_ROOT_PASSWORD:-}
+    AWS_EC2_METADATA_DISABLED: "true"
+    RAY_AUTH_MODE: disabled
+
 services:
   server:
     <<: *server
@@ -63,3 +76,29 @@ services:
     profiles: [batch]
     build: {context: ., target: cpu}
     command: [embed, input, vectors.parquet, --resume]
+
+  minio:
+    profiles: [cluster]
+    build: {context: ., target: minio}
+    networks: [cluster, default]
+    ports: ["127.0.0.1:9000:9000"]
+    volumes: ["store:/home/mambauser/store"]
+    environment: [MINIO_ROOT_USER=koelmo, MINIO_ROOT_PASSWORD]
+
+  ray-head:
+    <<: *ray-node
+    command: [--head, --num-cpus=0, --include-dashboard=false, --object-store-memory=1000000000]
+    depends_on: [minio]
+
+  ray-worker:
+    <<: *ray-node
+    command: ["--address=ray-head:6379", --num-cpus=2, --object-store-memory=1000000000]
+    depends_on: [ray-head]
+    restart: on-failure
+    deploy: {replicas: 2}
+
+networks:
+  cluster: {internal: true}
+
+volumes:
+  store:

@@ -59,20 +59,22 @@ def seconds(work: Callable[..., object], *arguments: object) -> float:
     return time.perf_counter() - began
 
 
+def peak_megabytes(process: int | str) -> float:
+    """Resident memory, on Linux. `getrusage` would count the peak of the process's parent too."""
+    found = re.search(r"VmHWM:\s*(\d+)", Path(f"/proc/{process}/status").read_text())
+    return int(found[1]) * 1024 / 1e6 if found else 0.0
+
+
 def measured(command: Sequence[str | Path]) -> tuple[float, float]:
-    """A command's seconds, and its peak resident memory in MB. Linux only."""
-    began, peak = time.perf_counter(), 0
+    """A command's seconds, and its peak memory in MB."""
+    began, peak = time.perf_counter(), 0.0
     with subprocess.Popen(command, stdout=subprocess.DEVNULL, stderr=subprocess.DEVNULL) as process:
-        # The high-water mark is read here because `getrusage` would count this process's own.
         while process.poll() is None:
-            if found := re.search(
-                r"VmHWM:\s*(\d+)", Path(f"/proc/{process.pid}/status").read_text()
-            ):
-                peak = int(found[1])
+            peak = max(peak, peak_megabytes(process.pid))
             time.sleep(0.05)
     if process.returncode:
         raise subprocess.CalledProcessError(process.returncode, command)
-    return time.perf_counter() - began, peak * 1024 / 1e6
+    return time.perf_counter() - began, peak
 
 
 def spread(values: Sequence[float], form: str = ",.0f") -> str:

@@ -8,17 +8,18 @@ import typer
 from typer import Argument, Option
 
 from koelmo.cli import flags
+from koelmo.formats.s3 import location
 from koelmo.service.batch import request
 
 if TYPE_CHECKING:
     from koelmo.service.batch.work import Work
 
 Input = Annotated[
-    Path,
+    str,  # a `Path` would fold the slashes of s3://
     Argument(
         metavar="INPUT",
         help="A file of texts or a table (txt, csv, tsv, jsonl, json, parquet, xlsx or conllu), "
-        "a folder of them, or - for standard input.",
+        "a folder of them, or - for standard input. It may be at s3://.",
     ),
 ]
 
@@ -48,14 +49,15 @@ class JobFlags(flags.TableFlags):
         int | None, Option(min=1, help="The most models that Ray runs. By default, all that fit.")
     ] = None
 
-    def as_request(self, source: Path, output: Path) -> request.Request:
+    def as_request(self, source: str, output: str | Path) -> request.Request:
         if self.engine == "local" and (self.ray_address or self.actors):
             raise typer.BadParameter("--ray-address and --actors need --engine ray")
         keep = (name.strip() for names in self.keep or [] for name in names.split(","))
         cluster = request.Cluster(self.ray_address, self.actors)
+        with flags.as_bad_parameter():
+            places = location(source), location(output)
         return request.Request(
-            input=source,
-            output=output,
+            *places,
             column=self.column,
             keep=tuple(dict.fromkeys(keep)),
             reading=self.reading,

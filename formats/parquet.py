@@ -2,6 +2,7 @@
 
 from collections.abc import Iterator, Sequence
 from contextlib import contextmanager, suppress
+from itertools import accumulate, pairwise
 from pathlib import Path
 from typing import Any
 
@@ -11,15 +12,18 @@ import pyarrow.parquet as pq
 from koelmo.formats.errors import FileError
 from koelmo.formats.header import choose_columns
 from koelmo.formats.rows import Column, Row, typed_row
+from koelmo.formats.s3 import Location, S3Path
 
 _ROWS_PER_BATCH = 1024
 
 
-def parquet_rows(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
+def parquet_rows(path: Path, columns: Sequence[Column], only: range | None = None) -> Iterator[Row]:
+    """With `only`, just the row groups that hold those rows are read."""
     with _opened(path) as file:
         names = [field.name for field in _chosen(path, file, columns)]
-        number = 0
-        for batch in file.iter_batches(_ROWS_PER_BATCH, columns=list(dict.fromkeys(names))):
+        only = range(_row_group_edges(file)[-1]) if only is None else only
+        number = only.start
+        for batch in _batches(file, list(dict.fromkeys(names)), only):
             for values in zip(*(_values(batch[name]) for name in names), strict=True):
                 number += 1
                 if columns[0].every:
@@ -28,15 +32,40 @@ def parquet_rows(path: Path, columns: Sequence[Column]) -> Iterator[Row]:
                     yield typed_row(number, list(values))
 
 
+def _batches(file: pq.ParquetFile, names: list[str], only: range) -> Iterator[pa.RecordBatch]:
+    for group, (at, end) in enumerate(pairwise(_row_group_edges(file))):
+        if max(at, only.start) < min(end, only.stop):
+            for batch in file.iter_batches(_ROWS_PER_BATCH, [group], names):
+                yield batch[max(only.start - at, 0) : max(only.stop - at, 0)]
+                at += len(batch)
+
+
+def row_group_runs(path: Path, least: int) -> list[range]:
+    """A file's rows as runs of whole row groups. Each but the last has `least` rows or more."""
+    with _opened(path) as file:
+        *inner, end = _row_group_edges(file)
+    cuts = [0]
+    for edge in inner:
+        if edge - cuts[-1] >= least:
+            cuts.append(edge)
+    return [range(*run) for run in pairwise([*cuts, end])]
+
+
+def _row_group_edges(file: pq.ParquetFile) -> list[int]:
+    groups = map(file.metadata.row_group, range(file.num_row_groups))
+    return list(accumulate((group.num_rows for group in groups), initial=0))
+
+
 def parquet_types(path: Path, columns: Sequence[Column]) -> list[pa.DataType]:
     with _opened(path) as file:
         return [field.type for field in _chosen(path, file, columns)]
 
 
 @contextmanager
-def _opened(path: Path) -> Iterator[pq.ParquetFile]:
+def _opened(path: Location) -> Iterator[pq.ParquetFile]:
     try:
-        with pq.ParquetFile(path, buffer_size=1 << 20, pre_buffer=False) as file:
+        source = path.open_for_arrow() if isinstance(path, S3Path) else path
+        with pq.ParquetFile(source, buffer_size=1 << 20, pre_buffer=False) as file:
             yield file
     except (pa.ArrowException, OSError, UnicodeError) as error:
         raise FileError(f"{path}: cannot be read as Parquet ({error})") from error

@@ -13,6 +13,6 @@ _URL = re.compile(r"([a-z][a-z0-9+.-]+:{1,2})+[/\\]", re.IGNORECASE)
 def refuse_url(path: str | os.PathLike[str]) -> None:
     if scheme := _URL.match(os.fspath(path)):
         raise FileError(
-            f"a URL ({scheme[0][:-1]}//...) was given, and koelmo reads and writes local files "
-            "only. Name a local path, or mount the storage as a folder."
+            f"a URL ({scheme[0][:-1]}//...) was given, and koelmo takes none but s3:// for "
+            "a batch job's input and output. Name a local path, or mount the storage as a folder."
         )

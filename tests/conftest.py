@@ -4,12 +4,13 @@ import pytest
 from hypothesis import settings
 
 from koelmo.model import Embedder
-from tests import elmo_files, samples
+from tests import elmo_files, object_store, samples
 from tests.running import koelmo, served
 
 settings.register_profile("quick", derandomize=True, deadline=None, database=None, max_examples=60)
 settings.load_profile("quick")
 os.environ["NO_PROXY"] = os.environ["no_proxy"] = "127.0.0.1,localhost"
+object_store.keep_away_from_amazon()
 
 
 def pytest_addoption(parser):

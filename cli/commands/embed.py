@@ -1,6 +1,5 @@
 """`koelmo embed`."""
 
-from pathlib import Path
 from typing import Annotated, Literal
 
 import typer
@@ -17,7 +16,7 @@ from koelmo.model.options import Options, Unit
 def embed(
     source: Input,
     output: Annotated[
-        Path, Argument(metavar="OUTPUT", help="A .parquet, .jsonl, .npy or .h5 file.")
+        str, Argument(metavar="OUTPUT", help="A .parquet, .jsonl, .npy or .h5 file, or s3://.")
     ],
     layer: flags.Layer = None,
     merge: flags.Merge = "concat",

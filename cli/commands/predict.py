@@ -15,10 +15,10 @@ from koelmo.downstream.task import Task, load_task
 from koelmo.service.batch.request import STANDARD_STREAM, Request
 
 Output = Annotated[
-    Path | None,
+    str | None,
     Argument(
         metavar="OUTPUT",
-        help="A .parquet, .jsonl, .csv or .xlsx file. Without it, JSON Lines are printed.",
+        help="A .parquet, .jsonl, .csv or .xlsx file, or s3://. By default, rows are printed.",
     ),
 ]
 MinConfidence = Annotated[

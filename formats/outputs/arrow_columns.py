@@ -31,6 +31,12 @@ class ColumnType:
             if len(self._categories) > 2 ** (type_.index_type.bit_width - 1):
                 self._type = pa.dictionary(pa.int32(), type_.value_type, type_.ordered)
 
+    def merge(self, later: "ColumnType") -> None:
+        """As if this had also seen the values that `later` saw."""
+        self._has_long_integer |= later._has_long_integer
+        self._categories |= later._categories
+        self.update([], later._type)
+
     def result(self) -> pa.DataType:
         would_round = self._has_long_integer and pa.types.is_floating(self._type)
         return pa.string() if would_round else self._type

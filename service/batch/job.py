@@ -4,7 +4,7 @@ import logging
 import os
 import sys
 import tempfile
-from contextlib import closing
+from contextlib import ExitStack, closing
 from dataclasses import asdict, dataclass
 from pathlib import Path
 from typing import Any
@@ -12,11 +12,14 @@ from typing import Any
 from koelmo.formats.outputs import xlsx
 from koelmo.formats.outputs.jsonl import as_lines
 from koelmo.formats.outputs.layout import FORMAT_VERSION, Layout
+from koelmo.formats.s3 import Location, S3Path
 from koelmo.service.batch.engines.job_plan import Plan
 from koelmo.service.batch.engines.local import run_locally
-from koelmo.service.batch.engines.ray_data import run_on_ray
+from koelmo.service.batch.engines.ray_cluster import connected, nodes_can_read
+from koelmo.service.batch.engines.ray_data import run_on_ray, scan_on_nodes
 from koelmo.service.batch.finished import (
-    PARTS,
+    MARKER,
+    PART,
     holds_own_record,
     publish,
     read_sidecar,
@@ -52,8 +55,8 @@ def run_job(request: Request, work: Work) -> Outcome:
     kind = work.output_format(request)
     _check_output(request, work, kind)
     try:
-        with work_folder(request.output) as folder:
-            return _run_in(folder, request, work, kind)
+        with work_folder(request.output) as folder, ExitStack() as stack:
+            return _run_in(folder, request, work, kind, stack)
     except OSError as error:
         reason = os.strerror(error.errno) if error.errno else error
         raise JobError(
@@ -66,12 +69,13 @@ def print_job(request: Request, work: Work) -> None:
     """Prints JSON Lines as each block is done. The input is checked before the first line."""
     with tempfile.TemporaryDirectory(prefix="koelmo-") as scratch:
         source = Source(request, work.characters_per_block, work.kept_column_name, Path(scratch))
-        summary = source.summary(rows_done=0, max_faults_logged=_max_faults_logged(work, "jsonl"))
+        most = _max_faults_logged(work, "jsonl")
+        summary = source.summary([source.scan(0, most)], most)
         layout = _layout(request, work, summary, record={})
         compute, failed = work.start(request.device, request.threads), 0
         hidden = sys.stdout.isatty() or not sys.stderr.isatty()  # the lines show the progress
         with closing(Progress(work, summary, None, hidden=hidden)) as progress:
-            for block in source.blocks(summary):
+            for block in source.blocks(summary.blocks_left):
                 failed += (chunk := compute(block)).failed
                 sys.stdout.buffer.write(lines := as_lines(chunk, layout))
                 sys.stdout.buffer.flush()
@@ -79,7 +83,9 @@ def print_job(request: Request, work: Work) -> None:
         _check_some_succeeded(request, summary, failed)
 
 
-def _run_in(folder: Path, request: Request, work: Work, kind: OutputFormat) -> Outcome:
+def _run_in(
+    folder: Location, request: Request, work: Work, kind: OutputFormat, stack: ExitStack
+) -> Outcome:
     # What happens to an unfinished job in the folder:
     #   neither flag            it is left alone, and this job is refused
     #   --overwrite             it is discarded, without reading its journal
@@ -88,14 +94,22 @@ def _run_in(folder: Path, request: Request, work: Work, kind: OutputFormat) -> O
     journal = None if starts_again else Journal.found_in(folder)
     if journal and not request.resume:
         raise JobError(f"{folder} holds an unfinished job. Pass --resume, or --overwrite.")
-    source = Source(request, work.characters_per_block, work.kept_column_name, folder)
+    scratch = folder
+    if not isinstance(scratch, Path) or isinstance(request.input, S3Path):
+        scratch = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="koelmo-")))
+    source = Source(request, work.characters_per_block, work.kept_column_name, scratch)
     record = _describe(request, work, source)
     if journal:
         check_same_job(journal.job, record, request.output)
     is_complete = request.resume and _is_complete(request, work, kind, record, journal)
-    summary = source.summary(
-        rows_done=journal.rows if journal else 0, max_faults_logged=_max_faults_logged(work, kind)
-    )
+    most, is_split = _max_faults_logged(work, kind), False
+    if request.cluster and source.is_parquet() and (journal is None or journal.is_split):
+        ray = stack.enter_context(connected(request.cluster))
+        is_split = nodes_can_read(ray, request, source.origins()) or journal is not None
+    if is_split:
+        summary = source.summary(scan_on_nodes(ray, source, most), most)
+    else:
+        summary = source.summary([source.scan(journal.rows if journal else 0, most)], most)
     if is_complete:
         logger.info("%s is already complete", request.output)
         return Outcome(summary.rows, summary.faults, None)
@@ -105,7 +119,9 @@ def _run_in(folder: Path, request: Request, work: Work, kind: OutputFormat) -> O
         xlsx.check_size(rows=summary.rows)
     if not journal:
         clear(folder)
-        journal = Journal(job=record, replaces=request.overwrite, rows_digest=summary.digest)
+        journal = Journal(
+            job=record, replaces=request.overwrite, rows_digest=summary.digest, is_split=is_split
+        )
         journal.save(folder)
 
     plan = Plan(request, work, source, summary, kind, layout, journal, folder)
@@ -113,6 +129,9 @@ def _run_in(folder: Path, request: Request, work: Work, kind: OutputFormat) -> O
     written = run_on_ray(plan) if request.cluster else run_locally(plan)
     _check_some_succeeded(request, summary, journal.rows_failed)
     source.check_unchanged(record["input"])
+    if isinstance(folder, S3Path):  # if the copying is cut off, --resume may replace what it left
+        journal.replaces = True
+        journal.save(folder)
     publish(written.path, request.output, record if _needs_sidecar(work, kind) else None)
     return Outcome(summary.rows, summary.faults + journal.rows_failed, written.rows)
 
@@ -134,11 +153,13 @@ def _needs_sidecar(work: Work, kind: OutputFormat) -> bool:
 
 def _check_output(request: Request, work: Work, kind: OutputFormat) -> None:
     output = request.output
-    if request.input != STANDARD_STREAM and output.resolve().is_relative_to(
-        request.input.resolve()
-    ):
+    if isinstance(output, S3Path):
+        output.check_store()
+    outer = (output.resolve(), *output.resolve().parents)
+    if request.input != STANDARD_STREAM and request.input.resolve() in outer:
         raise JobError(f"{output} is the input, or inside it. Name another output.")
-    if output.is_dir() and not all(path.match(PARTS) for path in output.iterdir()):
+    names = (path.name for path in output.iterdir()) if output.is_dir() else ()
+    if not all(PART.match(name) or name == MARKER for name in names):
         raise JobError(f"{output} is a folder with other files in it. Name another output.")
     if output.exists() and not (request.overwrite or request.resume):
         raise JobError(f"{output} exists. Pass --overwrite to replace it.")
@@ -193,7 +214,9 @@ def _is_complete(
 def _check_resumable(plan: Plan) -> None:
     journal = plan.journal
     for name, size in journal.sizes.items():
-        if not (path := plan.folder / name).exists() or path.stat().st_size < size:
+        path = plan.folder / name
+        assert isinstance(path, Path)  # a store's job has no growing files
+        if not path.exists() or path.stat().st_size < size:
             raise JobError(f"{path} has lost data. --overwrite starts again.")
     # The input's bytes are unchanged, but another version of koelmo may have parsed them
     # differently. Version 0.1 recorded no digest, so its output is compared with the rows instead.

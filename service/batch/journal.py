@@ -2,16 +2,15 @@
 
 import shutil
 from collections.abc import Iterator
-from contextlib import contextmanager
-from pathlib import Path
+from contextlib import AbstractContextManager, contextmanager, nullcontext
 from typing import Any, Self
 
 import filelock
 from pydantic import BaseModel, ValidationError
 
-from koelmo.formats.atomic import write_atomically
 from koelmo.formats.folders import COPY_OF_STREAM
 from koelmo.formats.outputs.layout import FORMAT_VERSION
+from koelmo.formats.s3 import Location, S3Path, write_whole
 from koelmo.service.batch.request import JobError
 
 _JOURNAL = "journal.json"
@@ -26,7 +25,10 @@ _USE_A_COPY = (
 class Journal(BaseModel):
     format_version: int = FORMAT_VERSION
     job: dict[str, Any]  # everything that decides the output
-    replaces: bool = False  # the job was begun with --overwrite
+    replaces: bool = (
+        False  # the job was begun with --overwrite, or has begun to fill a store's output
+    )
+    is_split: bool = False  # Ray's nodes read the input, and no block crosses a share of it
     rows_digest: str | None = None  # of the input's rows as they were read; None in koelmo 0.1
     rows: int = 0  # how many input rows are done
     rows_dropped: int = 0  # how many of those were left out of the output
@@ -35,7 +37,7 @@ class Journal(BaseModel):
     sizes: dict[str, int] = {}  # each output file's size in bytes, after those rows
 
     @classmethod
-    def found_in(cls, folder: Path) -> Self | None:
+    def found_in(cls, folder: Location) -> Self | None:
         if not _holds_work(folder):
             return None
         try:
@@ -48,11 +50,16 @@ class Journal(BaseModel):
             )
         return journal
 
-    def save(self, folder: Path) -> None:
-        write_atomically(folder / _JOURNAL, self.model_dump_json().encode())
+    def save(self, folder: Location) -> None:
+        write_whole(folder / _JOURNAL, self.model_dump_json().encode())
+
+    def add_failures(self, count: int, folder: Location) -> None:
+        if count:
+            self.rows_failed += count
+            self.save(folder)
 
 
-def check_same_job(recorded: dict[str, Any], current: dict[str, Any], output: Path) -> None:
+def check_same_job(recorded: dict[str, Any], current: dict[str, Any], output: Location) -> None:
     """Raises a `JobError` that names what differs between two jobs' records."""
     old, new = (
         {name: value for name, value in job.items() if name != "options"} | job["options"]
@@ -65,40 +72,48 @@ def check_same_job(recorded: dict[str, Any], current: dict[str, Any], output: Pa
         raise cannot_resume(output, reason + _USE_A_COPY * (changed == ["model"]))
 
 
-def cannot_resume(output: Path, reason: str) -> JobError:
+def cannot_resume(output: Location, reason: str) -> JobError:
     return JobError(f"cannot resume {output}: {reason}. --overwrite starts again.")
 
 
-def read_differently(output: Path) -> JobError:
+def read_differently(output: Location) -> JobError:
     return cannot_resume(output, "it was begun by a koelmo that reads this input differently")
 
 
 @contextmanager
-def work_folder(output: Path) -> Iterator[Path]:
+def work_folder(output: Location) -> Iterator[Location]:
     """The folder is removed at the end, unless a failure left work in it to resume."""
     folder = output.with_name(output.name + ".partial")
     if folder.exists() and not (folder / _LOCK).exists() and any(folder.iterdir()):
         raise JobError(
             f"{folder} is in the way, and is not koelmo's. Move it, or name another output."
         )
-    folder.mkdir(parents=True, exist_ok=True)
-    (folder / _LOCK).touch()
-    try:
-        lock = filelock.FileLock(folder / _LOCK, blocking=False).acquire()
-    except filelock.Timeout:
-        raise JobError(f"another koelmo job is writing {output}") from None
+    lock = _acquired(folder / _LOCK, output)
     try:
         with lock:
             yield folder
-        (folder / _JOURNAL).unlink(missing_ok=True)
+        remove(folder / _JOURNAL)
     finally:
         if _holds_work(folder):
             (folder / _LOCK).touch()
         else:
-            shutil.rmtree(folder)
+            clear(folder)  # the lock goes last, as it marks the folder as ours
+            remove(folder)
 
 
-def _holds_work(folder: Path) -> bool:
+def _acquired(lock: Location, output: Location) -> AbstractContextManager[object]:
+    if isinstance(lock, S3Path):  # a store has no locks
+        lock.touch()
+        return nullcontext()
+    lock.parent.mkdir(parents=True, exist_ok=True)
+    lock.touch()
+    try:
+        return filelock.FileLock(lock, blocking=False).acquire()
+    except filelock.Timeout:
+        raise JobError(f"another koelmo job is writing {output}") from None
+
+
+def _holds_work(folder: Location) -> bool:
     """A job that failed before it began an output, as with a damaged model, left nothing."""
     return (folder / _JOURNAL).exists() and any(
         path.is_file() and not path.name.startswith((_JOURNAL, _LOCK, COPY_OF_STREAM))
@@ -106,16 +121,18 @@ def _holds_work(folder: Path) -> bool:
     )
 
 
-def clear(folder: Path) -> None:
+def clear(folder: Location) -> None:
     """Drops an earlier job's work. The journal goes first, so that it never outlives its data."""
-    (folder / _JOURNAL).unlink(missing_ok=True)
+    remove(folder / _JOURNAL)
     for path in folder.iterdir():
         if not path.name.startswith((_LOCK, COPY_OF_STREAM)):
             remove(path)
 
 
-def remove(path: Path) -> None:
-    if path.is_dir():
+def remove(path: Location) -> None:
+    if isinstance(path, S3Path):
+        path.remove()
+    elif path.is_dir():
         shutil.rmtree(path)
     else:
         path.unlink(missing_ok=True)

@@ -7,6 +7,7 @@ from pathlib import Path
 
 from tqdm import tqdm
 
+from koelmo.formats.s3 import Location
 from koelmo.service.batch.source import InputSummary
 from koelmo.service.batch.work import Work
 
@@ -17,10 +18,11 @@ _BAR = "{desc} {percentage:3.0f}%|{bar}| {elapsed}<{remaining}{postfix}"
 
 class Progress:
     def __init__(
-        self, work: Work, summary: InputSummary, folder: Path | None, *, hidden: bool = False
+        self, work: Work, summary: InputSummary, folder: Location | None, *, hidden: bool = False
     ) -> None:
-        """`folder` is where to check for free disk space. It is None when printing."""
-        self._work, self._summary, self._folder = work, summary, folder
+        """`folder` is where to check for free space, if it is on a disk. None is for printing."""
+        self._work, self._summary = work, summary
+        self._folder = folder if isinstance(folder, Path) else None
         self._rows_before = summary.rows - sum(map(len, summary.blocks_left))
         self._rows = self._cost = self._bytes = 0  # in this run
         self._began = time.perf_counter()

@@ -7,6 +7,7 @@ from typing import Literal
 
 from koelmo.formats.folders import STANDARD_STREAM as STANDARD_STREAM
 from koelmo.formats.rows import Reading
+from koelmo.formats.s3 import Location
 from koelmo.model.runtime.device import DeviceChoice
 
 OutputFormat = Literal["parquet", "jsonl", "npy", "hdf5", "csv", "xlsx"]
@@ -43,8 +44,8 @@ class Cluster:
 
 @dataclass(frozen=True)
 class Request:
-    input: Path
-    output: Path
+    input: Location
+    output: Location
     column: str | None = None
     keep: tuple[str, ...] = ()
     reading: Reading = field(default_factory=Reading)
@@ -57,13 +58,23 @@ class Request:
 
     @property
     def format(self) -> OutputFormat | None:
-        """None if the output's extension is unknown. Ray's folder may have any name."""
-        suffix = self.output.suffix.lower()
-        return _FORMAT_OF_SUFFIX.get(suffix, "parquet" if self.cluster or not suffix else None)
+        """None if the output's extension is unknown. Ray's folder on a disk may have any name."""
+        suffix, any_name = (
+            self.output.suffix.lower(),
+            self.cluster and isinstance(self.output, Path),
+        )
+        return _FORMAT_OF_SUFFIX.get(suffix, "parquet" if any_name or not suffix else None)
 
     def checked_format(self, allowed: tuple[OutputFormat, ...]) -> OutputFormat:
         kind = self.format
-        if self.cluster and kind != "parquet":
+        if not isinstance(self.output, Path):
+            if kind not in ("parquet", "jsonl") or not self.output.parents:
+                raise JobError(
+                    f"{self.output}: an object store has no rename or append, so the output there "
+                    "is a folder of Parquet or JSON Lines parts. Name one that ends in .parquet or "
+                    ".jsonl, such as s3://BUCKET/out.parquet."
+                )
+        elif self.cluster and kind != "parquet":
             raise JobError("--engine ray writes a folder of Parquet files. Name a folder.")
         if kind is None or kind not in allowed:
             suffixes = [suffix for suffix, other in _FORMAT_OF_SUFFIX.items() if other in allowed]

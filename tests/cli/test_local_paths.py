@@ -21,9 +21,9 @@ def test_a_url_is_refused_even_after_pathlib_has_folded_it(url, kind):
 @pytest.mark.parametrize(
     "arguments",
     [
-        "embed in.txt s3://bucket/out.parquet",
-        "embed s3://bucket/in.txt out.parquet",
-        "classify predict task in.txt s3://bucket/out.csv",
+        "embed in.txt gs://bucket/out.parquet",
+        "embed gs://bucket/in.txt out.parquet",
+        "classify predict task in.txt gs://bucket/out.csv",
         "classify fit in.txt --out s3://bucket/task",
         "train in.txt s3://bucket/more.txt --out model",
         "train in.txt --out s3://bucket/model",
@@ -32,7 +32,7 @@ def test_a_url_is_refused_even_after_pathlib_has_folded_it(url, kind):
 def test_every_command_refuses_a_url_before_any_work(arguments, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     write_lines(tmp_path / "in.txt", ["가"])
-    with pytest.raises(typer.BadParameter, match=r"a URL \(s3://"):
+    with pytest.raises(typer.BadParameter, match=r"a URL \((s3|gs)://"):
         koelmo(*arguments.split())
     assert [path.name for path in tmp_path.iterdir()] == ["in.txt"]
 

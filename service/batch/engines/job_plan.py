@@ -1,9 +1,9 @@
 """What the job gives to an engine, and what it gets back."""
 
 from dataclasses import dataclass
-from pathlib import Path
 
 from koelmo.formats.outputs.layout import Layout
+from koelmo.formats.s3 import Location
 from koelmo.service.batch.journal import Journal
 from koelmo.service.batch.request import OutputFormat, Request
 from koelmo.service.batch.source import InputSummary, Source
@@ -19,10 +19,10 @@ class Plan:
     format: OutputFormat
     layout: Layout
     journal: Journal
-    folder: Path  # for unfinished work
+    folder: Location  # for unfinished work
 
 
 @dataclass(frozen=True)
 class Written:
-    path: Path  # the finished output, still in the plan's folder
+    path: Location  # the finished output, still in the plan's folder
     rows: int

@@ -4,6 +4,7 @@ import logging
 import os
 import secrets
 import site
+import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
@@ -12,6 +13,7 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from koelmo.formats.s3 import Location
 from koelmo.model.errors import DeviceError
 from koelmo.model.runtime.device import Device
 from koelmo.model.runtime.threads import usable_cpus
@@ -27,7 +29,12 @@ Resources = dict[str, float]  # of one node, by Ray's names: "CPU", "GPU", ...
 # that other jobs share.
 _MAX_CPUS_PER_GPU = 8
 _SECONDS_TO_WAIT_FOR_A_NODE = 900
+_SECONDS_TO_ANSWER = 120
 _TELEMETRY = "ORT_DISABLE_TELEMETRY"
+_AWS_FILES = {  # they stay where they are while Ray has a home of its own
+    "AWS_CONFIG_FILE": "~/.aws/config",
+    "AWS_SHARED_CREDENTIALS_FILE": "~/.aws/credentials",
+}
 # For a Ray that this process starts. There is only one, since Ray remembers its first token.
 _AUTH_TOKEN = secrets.token_hex(32)
 
@@ -63,9 +70,8 @@ def choose_actor_size(ray: Any, request: Request, work: Work, shipped_work: Any)
     """A GPU is used only once the model has run on one. `shipped_work` is `work`, put into Ray."""
     if request.device == "cuda" and not work.can_use_gpu:
         raise DeviceError("int8 runs only on the CPU")
-    smallest = ActorSize(request.threads or 1, gpus=int(request.device == "cuda"))
-    _wait_for_room(ray, request, smallest)
-    on_gpu = _gpu_actor(live_nodes(ray), request.threads)
+    _wait_for_room(ray, request, smallest := _smallest_actor(request))
+    on_gpu = gpu_actor(live_nodes(ray), request.threads)
     if on_gpu is None or request.device == "cpu" or not work.can_use_gpu:
         return smallest
     trial = ray.remote(_why_cuda_fails).options(**on_gpu.ray_options())
@@ -77,7 +83,34 @@ def choose_actor_size(ray: Any, request: Request, work: Work, shipped_work: Any)
     return smallest
 
 
-def _gpu_actor(nodes: Sequence[Resources], threads: int | None) -> ActorSize | None:
+def nodes_can_read(ray: Any, request: Request, files: Sequence[Location]) -> bool:
+    """Whether every node that can do work has the driver's own files."""
+    assert request.cluster
+    _wait_for_room(ray, request, _smallest_actor(request))
+    on_disk = [file.resolve() for file in files if isinstance(file, Path)]
+    if not (on_disk and request.cluster.address):
+        return True
+    options = ActorSize(cpus=0, gpus=0).ray_options()
+    probes = [
+        ray.remote(_stamps)
+        .options(label_selector={"ray.io/node-id": node["NodeID"]}, **options)
+        .remote(on_disk)
+        for node in ray.nodes()
+        if node["Alive"] and "CPU" in node["Resources"]
+    ]
+    answered, late = ray.wait(probes, num_returns=len(probes), timeout=_SECONDS_TO_ANSWER)
+    return not late and ray.get(answered) == [_stamps(on_disk)] * len(probes)
+
+
+def _stamps(files: list[Path]) -> list[tuple[int, float] | None]:
+    return [(f.stat().st_size, f.stat().st_mtime) if os.access(f, os.R_OK) else None for f in files]
+
+
+def _smallest_actor(request: Request) -> ActorSize:
+    return ActorSize(request.threads or 1, gpus=int(request.device == "cuda"))
+
+
+def gpu_actor(nodes: Sequence[Resources], threads: int | None) -> ActorSize | None:
     """One GPU, and that GPU's share of its node's CPUs. None if no node has room for one."""
     smallest = ActorSize(threads or 1, gpus=1)
     shares = [int(node["CPU"] // node["GPU"]) for node in nodes if smallest.count_on([node])]
@@ -113,7 +146,10 @@ def _wait_for_room(ray: Any, request: Request, size: ActorSize) -> None:
 
 @contextmanager
 def connected(cluster: Cluster) -> Iterator[Any]:
-    """Yields the `ray` module, ready for use."""
+    """Yields the `ray` module, ready for use. Inside another such block, it shares that Ray."""
+    if (running := sys.modules.get("ray")) and running.is_initialized():
+        yield running
+        return
     with tempfile.TemporaryDirectory(prefix="koelmo-ray-") as home:
         # By default a new Ray listens on the network, reports its use, and asks the cloud
         # providers' metadata addresses where it runs. A config file in its home stops the asking.
@@ -125,6 +161,9 @@ def connected(cluster: Cluster) -> Iterator[Any]:
             "HOME": home,
             "USERPROFILE": home,
             "PYTHONUSERBASE": site.getuserbase(),
+            **{
+                n: os.environ.get(n, str(Path(path).expanduser())) for n, path in _AWS_FILES.items()
+            },
             "RAY_USAGE_STATS_ENABLED": "0",
             "RAY_ENABLE_WINDOWS_OR_OSX_CLUSTER": "0",
         }

@@ -17,8 +17,8 @@ from koelmo.formats.outputs.arrow_columns import as_array, as_string
 from koelmo.formats.outputs.jsonl import as_json
 from koelmo.formats.outputs.layout import DATA
 from koelmo.formats.outputs.parquet import ParquetWriter
+from koelmo.formats.s3 import Location
 from koelmo.service.batch.engines.job_plan import Plan
-from koelmo.service.batch.finished import PARTS
 
 StoredRows = Iterator[dict[str, Any]]
 
@@ -59,7 +59,7 @@ def _through_arrow(value: Any, type_: pa.DataType) -> pa.Scalar:
     return as_array([value], type_)[0]
 
 
-def _json_lines(path: Path, count: int) -> StoredRows:
+def _json_lines(path: Location, count: int) -> StoredRows:
     if count:
         with path.open("rb") as lines:
             yield from map(orjson.loads, islice(lines, count))
@@ -67,8 +67,10 @@ def _json_lines(path: Path, count: int) -> StoredRows:
 
 def _parquet_rows(plan: Plan, columns: list[str]) -> StoredRows:
     tables: Iterator[pa.Table]
+    assert isinstance(plan.folder, Path)
     if plan.request.cluster:
-        tables = (pq.read_table(part, columns=columns) for part in sorted(plan.folder.rglob(PARTS)))
+        parts = sorted(plan.folder.rglob("part-*.parquet"))
+        tables = (pq.read_table(part, columns=columns) for part in parts)
     else:
         tables = ParquetWriter(plan.folder, plan.layout).read_back(plan.journal.rows, columns)
     for table in tables:

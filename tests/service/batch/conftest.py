@@ -1,11 +1,11 @@
-from pathlib import Path
-
 import pytest
 
+from koelmo.formats.s3 import location
 from koelmo.service.batch.job import run_job
 from koelmo.service.batch.predictions import PredictionWork
 from koelmo.service.batch.request import Request
 from koelmo.service.batch.work import Work
+from tests.object_store import minio
 from tests.running import koelmo
 from tests.samples import write_lines
 from tests.service.batch.helpers import LINES, LengthTask
@@ -28,9 +28,15 @@ def embed(tiny, folder, device):
 def predict(folder):
     def run(source, output, task=None, min_confidence=0.0, only=(), **more):
         work = PredictionWork(task or LengthTask(), min_confidence, only)
-        return run_job(Request(Path(source), Path(output), **more), work)
+        return run_job(Request(location(source), location(output), **more), work)
 
     return run
+
+
+@pytest.fixture(scope="session")
+def store(tmp_path_factory):
+    with minio(tmp_path_factory.mktemp("minio")) as running:
+        yield running
 
 
 @pytest.fixture

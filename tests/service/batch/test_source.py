@@ -1,5 +1,6 @@
 import json
 import os
+import pickle
 import subprocess
 import sys
 import threading
@@ -9,7 +10,10 @@ import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
+from koelmo.formats import parquet
 from koelmo.formats.errors import FileError
+from koelmo.service.batch import source
+from koelmo.service.batch.request import Request
 from tests.running import KOELMO, ROOT
 from tests.samples import conllu, write_lines
 from tests.service.batch.arrow_types import every_type
@@ -159,3 +163,27 @@ def test_a_named_pipe_is_read_like_a_file(predict):
     threading.Thread(target=write_lines, args=(pipe, ["id,text", "1,배"]), daemon=True).start()
     predict(pipe, "out.jsonl")
     assert [row["text"] for row in rows_of("out.jsonl")] == ["배"]
+
+
+def test_shares_of_parquet_hold_the_rows_and_types_of_the_whole(folder, monkeypatch):
+    monkeypatch.setattr(source, "_ROWS_PER_SHARE", 5)
+    monkeypatch.setattr(parquet, "_ROWS_PER_BATCH", 2)
+    (folder / "in").mkdir()
+    for name, rows, ids in (("a", 17, 2**60), ("b", 0, 1), ("c", 4, 0.5)):
+        table = pa.table(
+            {"text": [f"{name}{n}" for n in range(rows + 1)], "id": [ids] * (rows + 1)}
+        )
+        pq.write_table(table[:rows], folder / f"in/{name}.parquet", row_group_size=3)
+    whole = source.Source(Request(Path("in"), Path("out"), keep=("id",)), 12, str, folder)
+    summary = whole.summary([share.scan(0, None) for share in whole.shares], None)
+    assert (len(whole.shares), summary.kept) == (5, whole.scan(0, None).kept)
+
+    def rows_in(blocks):
+        return [row for b in blocks for row in zip(b.rows, b.texts, *b.kept, b.places, strict=True)]
+
+    expected = rows_in(whole.blocks(whole.scan(0, None).blocks_left))
+    left = dict(list(summary.blocks_left.items())[::2])  # as after a resume
+    unread = pickle.loads(pickle.dumps(list(whole.unread(left, at_once=2))))
+    monkeypatch.chdir(folder / "in")  # as on another node
+    found = rows_in(block for blocks in unread for block in blocks)
+    assert found == [expected[number] for rows in left for number in rows]

@@ -1,29 +1,26 @@
+import json
 import os
 import subprocess
-from contextlib import nullcontext, suppress
+from unittest.mock import Mock
 
 import numpy as np
-import psutil
+import pyarrow as pa
 import pyarrow.parquet as pq
 import pytest
 
 from koelmo.downstream import TextClassifier
+from koelmo.formats.errors import FileError
+from koelmo.service.batch import job
 from koelmo.service.batch.engines import ray_data
 from koelmo.service.batch.engines.ray_cluster import connected
 from koelmo.service.batch.request import Cluster, JobError
+from tests.ray_cluster import actors_of
 from tests.running import ROOT, koelmo, start, wait_until
 from tests.samples import labelled, sentences, write_lines
 from tests.service.batch.arrow_types import every_type
 from tests.service.batch.helpers import LengthTask, rows_of
 
 pytestmark = pytest.mark.slow
-
-
-def actors_of(process):
-    for child in psutil.Process(process.pid).children(recursive=True):
-        with suppress(psutil.Error):
-            if "BlockActor" in " ".join(child.cmdline()):
-                yield child
 
 
 def test_ray_gives_the_local_result_even_when_an_actor_dies(tiny, tmp_path):
@@ -35,7 +32,7 @@ def test_ray_gives_the_local_result_even_when_an_actor_dies(tiny, tmp_path):
     process = start("embed", source, tmp_path / "ray", *flags, "--engine", "ray")
     try:
         wait_until(lambda: process.poll() or any(tmp_path.glob("ray.partial/parts/part-*")), 180)
-        next(actors_of(process)).kill()
+        actors_of(process)[0].kill()
         assert process.wait(300) == 0
     finally:
         process.terminate()
@@ -92,14 +89,13 @@ def one_ray(monkeypatch):
     """Every job of the test runs on the same Ray, whose workers began with another setting."""
     monkeypatch.setenv("PYTHONPATH", str(ROOT), prepend=os.pathsep)  # for the task's class
     monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "true")
-    with connected(Cluster()) as ray:
+    with connected(Cluster()):
         monkeypatch.setenv("ORT_DISABLE_TELEMETRY", "1")
-        monkeypatch.setattr(ray_data, "connected", lambda cluster: nullcontext(ray))
         yield
 
 
-def test_ray_stops_at_an_edited_input_or_a_full_disk(predict, folder, monkeypatch, one_ray):
-    monkeypatch.setattr(ray_data, "_BLOCKS_PER_WAVE", 2)
+def test_ray_stops_at_a_mishap_and_resumes(predict, folder, monkeypatch, one_ray):
+    monkeypatch.setattr(ray_data, "_ITEMS_PER_WAVE", 2)
     source = write_lines(folder / "in.txt", texts := ["a" * 999] * 70)
     on_ray = {"cluster": Cluster(actors=1), "resume": True}
     with pytest.raises(JobError, match="the input changed"):
@@ -117,3 +113,24 @@ def test_ray_stops_at_an_edited_input_or_a_full_disk(predict, folder, monkeypatc
         predict("in.txt", "out", TaskWithMishaps(disk_fills=True), **on_ray)
     predict("in.txt", "out", TaskWithMishaps(), **on_ray)
     assert [(row["row"], row["text"]) for row in rows_of("out")] == list(enumerate(texts))
+
+    # Earlier releases read Parquet in the driver, and their blocks cross from file to file.
+    (folder / "in").mkdir()
+    for name in "ab":
+        pq.write_table(pa.table({"text": texts[:20]}), folder / f"in/{name}.parquet")
+    with monkeypatch.context() as earlier:
+        earlier.setattr(job, "nodes_can_read", lambda *_: False)
+        earlier.setattr(job, "publish", Mock(side_effect=OSError("cut off")))
+        with pytest.raises(JobError, match="cut off"):
+            predict("in", "older", **on_ray)
+    journal = json.loads((path := folder / "older.partial/journal.json").read_bytes())
+    assert not journal.pop("is_split")
+    path.write_text(json.dumps(journal))
+    (folder / "older.partial/parts/part-000000000000.parquet").unlink()
+    predict("in", "older", **on_ray)
+    assert [row["row"] for row in rows_of("older")] == list(range(40))
+
+    pq.write_table(pa.table({"text": ["a", "a" * 500_001]}), folder / "in/b.parquet")
+    with pytest.raises(FileError, match=r"^in.b\.parquet, line 2: its text is longer"):
+        predict("in", "refused", **on_ray)
+    assert not list(folder.glob("refused*"))
