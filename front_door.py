@@ -7,18 +7,25 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 if TYPE_CHECKING:
-    from koelmo.downstream import Tagger, TextClassifier
-    from koelmo.model import Embedder
-    from koelmo.senses.sense_tagger import SenseTagger
+    from koelmo.downstream import Tagger as Tagger
+    from koelmo.downstream import TextClassifier as TextClassifier
+    from koelmo.model import Embedder as Embedder
+    from koelmo.senses.results import Candidate as Candidate
+    from koelmo.senses.results import Gloss as Gloss
+    from koelmo.senses.results import Word as Word
+    from koelmo.senses.search.matches import Match as Match
+    from koelmo.senses.search.matches import find as find
+    from koelmo.senses.sense_tagger import SenseTagger as SenseTagger
 
 __version__ = "0.3.0"
-__all__ = ["Embedder", "SenseTagger", "Tagger", "TextClassifier"]
 _MODULE_OF_NAME = {
     "Embedder": "model",
     "SenseTagger": "senses.sense_tagger",
-    "Tagger": "downstream",
-    "TextClassifier": "downstream",
+    **dict.fromkeys(["Word", "Candidate", "Gloss"], "senses.results"),
+    **dict.fromkeys(["find", "Match"], "senses.search.matches"),
+    **dict.fromkeys(["Tagger", "TextClassifier"], "downstream"),
 }
+__all__ = list(_MODULE_OF_NAME)
 
 
 def __getattr__(name: str) -> Any:

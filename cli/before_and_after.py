@@ -31,7 +31,11 @@ def chosen_sets(
     from koelmo.evaluation.suite import Suite
 
     # A sense table is built for one model, so none fits a model that has just been trained.
-    suite = Suite.read(folder, set_names(only), [*set_names(skip), "senses"]) if folder else Suite()
+    suite = (
+        Suite.read(folder, set_names(only), [*set_names(skip), "senses", "reading"])
+        if folder
+        else Suite()
+    )
     if homonyms:
         suite.add_homonyms(homonyms)
     if classify:

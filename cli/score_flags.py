@@ -13,7 +13,7 @@ Only = Annotated[
     Option(
         metavar="SETS",
         help="Score only these of the folder's sets, separated by commas: homonyms, ynat, beep, "
-        "nsmc, ner, pos, korsts, senses.",
+        "nsmc, ner, pos, korsts, senses, reading.",
     ),
 ]
 Skip = Annotated[

@@ -12,8 +12,9 @@ from koelmo.model.errors import TaskError
 from koelmo.model.folder import ModelFolder
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.text.morphemes import composed
-from koelmo.senses.dictionary.entries import Dictionary
-from koelmo.senses.sense_tagger import SenseTagger, Word, scorer_of
+from koelmo.senses.dictionary.dictionary import Dictionary
+from koelmo.senses.results import Word
+from koelmo.senses.sense_tagger import SenseTagger, reader_of
 
 _SURE, _UNSURE = 0.9, 0.5
 
@@ -34,6 +35,7 @@ class LabelledUse:
     def most_basic_entry(self, dictionary: Dictionary) -> str | None:
         """That of the lowest level, and among those the one with the most examples."""
         entries = [e for h in dictionary.headwords_of(self.word) for e in dictionary.headwords[h]]
+        entries = [entry for entry in entries if entry.source == "learners"]
         return max(entries, key=lambda e: (e.level, e.example_count)).id if entries else None
 
 
@@ -58,11 +60,11 @@ def sense_tagger_for(
 
 
 def sense_scores(uses: list[LabelledUse], tagger: SenseTagger) -> Iterator[Score]:
-    tagged, dictionary = tagger.tag(use.text for use in uses), scorer_of(tagger).dictionary
+    tagged, dictionary = tagger.tag(use.text for use in uses), reader_of(tagger).dictionary
     answers = [use.answer_among(words) for use, words in zip(uses, tagged, strict=True)]
     wanted = np.array([use.entry or "" for use in uses])
     basic = np.array([use.most_basic_entry(dictionary) or "" for use in uses])
-    given = np.array([(word and word.entry) or "" for word in answers])
+    given = np.array([word.entry if word and word.source == "learners" else "" for word in answers])
     confidence = np.array([word.confidence if word else 0 for word in answers])
 
     has_entry, is_sure = wanted != "", confidence >= _SURE

@@ -10,9 +10,10 @@ from koelmo.evaluation.entities import Entities
 from koelmo.evaluation.frozen_vectors import Test
 from koelmo.evaluation.homonyms import Homonyms
 from koelmo.evaluation.probes import Classification, PartsOfSpeech
+from koelmo.evaluation.reading import Reading
 from koelmo.evaluation.similarity import Similarity
 
-Contents = Test | Entities | list[LabelledUse]
+Contents = Test | Entities | Reading | list[LabelledUse]
 
 CLASSIFIER, TAGGER = "TextClassifier()", "Tagger()"  # views that are fitted tasks
 _LABELS = 500
@@ -52,6 +53,7 @@ SETS = {
     ),
     "korsts": StandardSet(("korsts/dev.tsv",), Similarity, {"similarity": "default"}),
     "senses": StandardSet(("senses/dev.jsonl",), read_labelled_uses, {"senses, all": ""}),
+    "reading": StandardSet(("reading/dev.jsonl",), Reading, {"reading, definition": ""}),
 }
 
 

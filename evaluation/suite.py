@@ -16,6 +16,7 @@ from koelmo.evaluation.entities import Entities, StaticTagger
 from koelmo.evaluation.frozen_vectors import Baselines, Test, vector_scores
 from koelmo.evaluation.homonyms import Homonyms
 from koelmo.evaluation.probes import Classification
+from koelmo.evaluation.reading import Reading
 from koelmo.evaluation.scores import Score
 from koelmo.evaluation.standard_sets import CLASSIFIER, SETS, TAGGER, Contents, paths_of
 from koelmo.model.errors import TaskError
@@ -91,13 +92,17 @@ class Suite:
                 if baselines:
                     tagger = StaticTagger(model).run_on(device, threads)
                     scores.append(contents.score("tagger on layer 0", "", tagger))
-            elif isinstance(contents, list):
+            elif isinstance(contents, list | Reading):
                 try:
                     senses = sense_tagger_for(model, sense_table, device, threads)
                 except TaskError as error:
                     logger.warning("Skipping %s: %s", name, error)
                 else:
-                    scores += sense_scores(contents, senses)
+                    scores += (
+                        contents.scores(senses)
+                        if isinstance(contents, Reading)
+                        else sense_scores(contents, senses)
+                    )
         return scores
 
     def headlines(self, scores: Sequence[Score]) -> Iterator[tuple[Score, Score | None]]:

@@ -17,7 +17,8 @@ from koelmo.formats.sense_uses import SenseUse
 from koelmo.model.text.tokenizer import Tokenizer
 from koelmo.senses.building.build import build_table
 from koelmo.senses.building.labels import labelled_uses, written_examples
-from koelmo.senses.dictionary.entries import bundled_dictionary
+from koelmo.senses.dictionary.entries import LEXICAL
+from koelmo.senses.words.uses import stem_of
 from koelmo.training import run
 from koelmo.training.data.corpus import Corpus
 from koelmo.training.data.sources import find_sources, sample_lines, weight_of
@@ -84,15 +85,13 @@ def prepare(corpus: Path) -> None:
 
 def sense_uses() -> Iterator[SenseUse]:
     """Our own labelled and written texts. The dictionary's examples are the test, and stay out."""
-    dictionary = bundled_dictionary()
-    for example in (*labelled_uses(dictionary), *written_examples(dictionary)):
+    for example in (*labelled_uses(), *written_examples()):
         (word, word_class), text, start = example.headword, example.text, example.start
-        stem = word if word_class == "noun" else word[:-1]
+        stem = stem_of(example.headword)
         if start is None and text.count(stem) == 1:
             start = text.find(stem)
-        if start is not None:
-            entries = [*(entry.id for entry in dictionary.headwords[example.headword]), ""]
-            yield SenseUse(word, entries[example.entry], text, start, start + len(stem))
+        if start is not None and word_class in LEXICAL:
+            yield SenseUse(word, example.entry or "", text, start, start + len(stem))
 
 
 def bundle() -> None:

@@ -1,98 +1,52 @@
-"""Names the dictionary entry of every noun, verb and adjective in a text."""
+"""Names the dictionary entry and definition of every word in a text."""
 
-import os
 import threading
 from collections.abc import Iterable, Sequence
-from dataclasses import dataclass
 from functools import partial
 from typing import Any, Self
 
-from typing_extensions import TypedDict
+import orjson
 
 from koelmo.model.config import Precision
 from koelmo.model.model_user import ModelUser
+from koelmo.model.public import public
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.runtime.threads import map_in_threads
 from koelmo.model.sharing import in_chunks
-from koelmo.model.store import checksum
-from koelmo.model.text.morphemes import analyse
+from koelmo.model.store import Files, Folder, checksum
 from koelmo.model.text.validation import checked_texts
-from koelmo.senses.dictionary.entries import read_dictionary
 from koelmo.senses.dictionary.glossary import OwnSense, read_glossary
-from koelmo.senses.table.features import Passage
-from koelmo.senses.table.ranking import ScoredEntry
-from koelmo.senses.table.scorer import Scorer, best_entry
-from koelmo.senses.table.sense_table import TableFiles
-from koelmo.senses.words.passages import analysed_chunks
-from koelmo.senses.words.uses import Use, dictionary_uses
+from koelmo.senses.reader import Reader
+from koelmo.senses.results import Word, WordsResult, as_word
+from koelmo.senses.table_folder import TableFiles
+from koelmo.senses.words.sentences import sentences_of
 
 Result = dict[str, Any]
 
-_DIGITS = 4
 _starting = threading.Lock()
 
 
-@dataclass(frozen=True, slots=True)
-class Candidate:
-    entry: str
-    origin: str | None
-    gloss: str
-    probability: float
-
-
-@dataclass(frozen=True, slots=True)
-class Word:
-    """`start` and `end` count code points. For a verb, they mark the syllables of its stem."""
-
-    start: int
-    end: int
-    lemma: str
-    entry: str | None  # None, as are origin and gloss, where no entry fits
-    origin: str | None
-    gloss: str | None
-    confidence: float  # the probability of the best candidate, and so low where `entry` is None
-    candidates: list[Candidate]  # best first; what their probabilities leave is that none fits
-
-
-class CandidateResult(TypedDict):
-    entry: str
-    origin: str | None
-    gloss: str
-    probability: float
-
-
-class WordResult(TypedDict):
-    start: int
-    end: int
-    lemma: str
-    entry: str | None
-    origin: str | None
-    gloss: str | None
-    confidence: float
-    candidates: list[CandidateResult]
-
-
-class WordsResult(TypedDict):
-    words: list[WordResult]
-
-
+@public("koelmo")
 class SenseTagger(ModelUser):
     """Make one with `SenseTagger.load()`. It is safe to share between threads."""
 
     kind = "dictionary"
-    _scorer: Scorer | None = None
+    _grammar = False
+    _reader: Reader | None = None
 
-    def __init__(self, files: TableFiles, glossary: list[OwnSense]) -> None:
+    def __init__(self, files: TableFiles, glossary: list[OwnSense], grammar: bool = False) -> None:
         self._files, self._glossary, self._model = files, glossary, files.model
+        self._grammar = grammar
         senses = repr([(sense.entry, sense.examples) for sense in glossary])
-        self.fingerprint = checksum((files.fingerprint + senses).encode())[:12]
+        self.fingerprint = checksum((files.fingerprint + senses + "+" * grammar).encode())[:12]
 
     @classmethod
     def load(
         cls,
-        table: str | os.PathLike[str] | None = None,
+        table: Folder | None = None,
         *,
-        glossary: str | os.PathLike[str] | None = None,
+        glossary: Folder | None = None,
+        grammar: bool = False,
         device: DeviceChoice = "auto",
         threads: int | None = None,
         precision: Precision = "float32",
@@ -100,46 +54,38 @@ class SenseTagger(ModelUser):
         """`table` is a folder from `koelmo senses build`, if not the bundled one.
 
         `glossary` is a table of your own senses, with the columns word, definition and example.
+        With `grammar`, particles and endings are tagged too.
         """
         files = TableFiles(table)
-        own = [] if glossary is None else read_glossary(glossary, read_dictionary(files.entries))
-        loaded = cls(files, own)
+        own = [] if glossary is None else read_glossary(glossary, files.dictionary())
+        loaded = cls(files, own, grammar)
         loaded._device, loaded._threads = device, threads
         loaded._choose_precision(precision)
         return loaded
 
-    def tag(self, texts: Iterable[str]) -> list[list[Word]]:
-        """The dictionary's words in each text, in order. A compound is followed by its parts."""
-
-        def as_word(word: dict[str, Any]) -> Word:
-            word["candidates"] = [Candidate(**candidate) for candidate in word["candidates"]]
-            return Word(**word)
-
-        return [list(map(as_word, result["words"])) for result in self.results(texts)]
+    def tag(self, texts: Iterable[str], *, grammar: bool | None = None) -> list[list[Word]]:
+        """Each text's words, in order. A compound or an idiom is followed by its parts."""
+        return self._tag(texts, grammar, 0.0)
 
     @property
     def result_type(self) -> type:
         return WordsResult
 
-    def results(self, texts: Iterable[str], *, min_confidence: float = 0.0) -> list[Result]:
-        chunks = list(in_chunks(checked_texts(texts)))
-        work = partial(self._results, min_confidence=min_confidence)
-        # One thread's Python then overlaps with another's Kiwi and onnxruntime.
-        done = map_in_threads(work, chunks, scorer_of(self).embedder.threads)
-        return [result for some in done for result in some]
+    def results(
+        self, texts: Iterable[str], *, min_confidence: float = 0.0, grammar: bool | None = None
+    ) -> list[Result]:
+        tagged = self._tag(texts, grammar, min_confidence)
+        return [{"words": orjson.loads(orjson.dumps(words))} for words in tagged]
 
-    def _results(self, texts: Sequence[str], min_confidence: float) -> list[Result]:
-        scorer, words = scorer_of(self), [list[WordResult]() for _ in texts]
-        for chunk in analysed_chunks(texts, scorer.user_words):
-            found = [(p, dictionary_uses(p.text, p.morphemes, scorer.dictionary)) for p in chunk]
-            if not (passages := [Passage(p.text, p.morphemes, uses) for p, uses in found if uses]):
-                continue
-            scored = iter(scorer.score(passages)[0])
-            for passage, uses in found:
-                words[passage.row] += [
-                    _word(use, passage.offset, next(scored), min_confidence) for use in uses
-                ]
-        return [{"words": some} for some in words]
+    def _tag(self, texts: Iterable[str], grammar: bool | None, least: float) -> list[list[Word]]:
+        chunks, reader = list(in_chunks(checked_texts(texts))), reader_of(self)
+        work = partial(_tagged, reader, self._grammar if grammar is None else grammar, least)
+        # One thread's Python then overlaps with another's Kiwi and onnxruntime.
+        return [
+            words
+            for some in map_in_threads(work, chunks, reader.embedder.threads)
+            for words in some
+        ]
 
     def labels_in(self, result: Result) -> set[str]:
         """Each word's entry id, and its hanja."""
@@ -147,44 +93,40 @@ class SenseTagger(ModelUser):
         return labels - {None}
 
     def known_labels(self) -> list[str]:
-        entries = read_dictionary(self._files.entries).entries + [s.entry for s in self._glossary]
+        entries = self._files.dictionary().entries + [sense.entry for sense in self._glossary]
         return [label for entry in entries for label in (entry.id, entry.origin) if label]
 
     def result_bytes(self, tokens: int) -> int:
-        return 20 + 1000 * tokens  # running text needs about 250 bytes per token
+        return 20 + 4000 * tokens  # running text needs about half of this
 
     def run_on(self, device: DeviceChoice, threads: int | None = None) -> Self:
-        self._scorer = None
+        self._reader = None
         super().run_on(device, threads)
-        analyse(["시작"], scorer_of(self).user_words)
+        self.tag(["시작"])
         return self
 
-    def __getstate__(self) -> dict[str, Any]:
-        return super().__getstate__() | {"_scorer": None}
+    @classmethod
+    def _restore(cls, files: Files, senses: list[tuple[Any, ...]], grammar: bool) -> Self:
+        """Pickles name this method, so its name and its arguments stay."""
+        return cls(TableFiles(files), list(map(OwnSense.from_plain, senses)), grammar)
+
+    def __reduce__(self) -> tuple[Any, ...]:
+        stored = (self._files.files(), list(map(OwnSense.plain, self._glossary)), self._grammar)
+        state = {name: getattr(self, name) for name in ("_device", "_threads", "_precision")}
+        return self._restore, stored, state
 
 
-def scorer_of(tagger: SenseTagger) -> Scorer:
+def reader_of(tagger: SenseTagger) -> Reader:
     """What a tagger runs on, loaded at its first use."""
     with _starting:
-        if tagger._scorer is None:
-            embedder = tagger._embedder()
-            tagger._scorer = Scorer(tagger._files.open(), embedder, tagger._glossary)
-        return tagger._scorer
+        if tagger._reader is None:
+            tagger._reader = Reader(tagger._files.open(), tagger._embedder(), tagger._glossary)
+        return tagger._reader
 
 
-def _word(use: Use, offset: int, entries: list[ScoredEntry], min_confidence: float) -> WordResult:
-    confidence = entries[0].probability
-    best = best_entry(entries) if confidence >= min_confidence else None
-    return {
-        "start": offset + use.start,
-        "end": offset + use.end,
-        "lemma": use.headword[0],
-        "entry": best.entry.id if best else None,
-        "origin": best.entry.origin if best else None,
-        "gloss": best.gloss if best else None,
-        "confidence": round(confidence, _DIGITS),
-        "candidates": [
-            {"entry": e.id, "origin": e.origin, "gloss": gloss, "probability": round(p, _DIGITS)}
-            for p, e, gloss in entries
-        ],
-    }
+def _tagged(reader: Reader, grammar: bool, least: float, texts: Sequence[str]) -> list[list[Word]]:
+    words = [list[Word]() for _ in texts]
+    for located in reader.locate(sentences_of(texts, reader.dictionary), grammar=grammar):
+        for (sentence, _, _), readings in zip(located, reader.read(located), strict=True):
+            words[sentence.row] += [as_word(sentence, reading, least) for reading in readings]
+    return words

@@ -32,7 +32,7 @@ from numpy.testing import assert_allclose
 from python_calamine import CalamineWorkbook
 
 import koelmo
-from koelmo import Embedder, SenseTagger, Tagger, TextClassifier, downstream
+from koelmo import Embedder, SenseTagger, Tagger, TextClassifier, downstream, find
 
 SOURCE = Path(__file__).resolve().parents[1]
 KOELMO = Path(sys.executable).with_name("koelmo")
@@ -71,7 +71,7 @@ def check_the_front_door_is_instant_and_knows_its_version():
 import sys, koelmo
 assert not [name for name in sys.modules if name.startswith(("numpy", "koelmo."))]
 from koelmo import *
-Embedder, SenseTagger, TextClassifier, Tagger
+Embedder, SenseTagger, TextClassifier, Tagger, find
 """
     subprocess.run([sys.executable, "-I", "-c", code], check=True)
     assert koelmo.__version__ == version("koelmo")
@@ -160,6 +160,7 @@ def check_morphemes_and_dictionary_senses():
     assert downstream.embed_morphemes(TEXTS)[0].forms[2] == "은행"
     [words] = SenseTagger.load().tag(TEXTS[:1])
     assert [word.origin for word in words if word.lemma == "은행"] == ["銀行"]
+    assert [match.row for match in find("은행", TEXTS[:1], sense="銀行")] == [0]
 
 
 def check_a_stray_cell_costs_nothing():

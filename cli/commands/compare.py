@@ -10,7 +10,10 @@ from typer import Argument, Option
 from koelmo.cli import flags
 from koelmo.cli.printing import plain, print_table
 from koelmo.model import Embedder
+from koelmo.model.apart import embed_apart
 from koelmo.model.arrays import unit_length
+from koelmo.model.options import Options
+from koelmo.model.text.validation import checked_texts
 
 
 def compare(
@@ -33,8 +36,10 @@ def compare(
 
     embedder, shown, vectors = Embedder.load(model, device), [], []
     with flags.as_bad_parameter():
-        embeddings = embedder.embed(sentences, layer=flags.parse_layer(layer), merge=merge)
-    found = WordFinder(word).find(sentences, embedder, anywhere=True)
+        found = WordFinder(word).find(checked_texts(sentences), embedder, anywhere=True)
+        embeddings = embed_apart(
+            embedder, sentences, found, Options(flags.parse_layer(layer), merge)
+        )
     for sentence, embedding, spans in zip(sentences, embeddings, found, strict=True):
         if not spans:
             raise typer.BadParameter(f"{word!r} is not in {sentence!r}")

@@ -35,6 +35,9 @@ def evaluate(
     senses: Annotated[
         Path | None, Option(help="A table of word, entry, text, start, end: dictionary senses.")
     ] = None,
+    reading: Annotated[
+        Path | None, Option(help="JSON Lines of text and words: every word's definition.")
+    ] = None,
     table: Annotated[
         Path | None, Option(help="For dictionary senses: a sense table, if not the bundled one.")
     ] = None,
@@ -66,12 +69,12 @@ def evaluate(
     """Score a model on the standard sets or on your files, beside baselines."""
     flags.check_unused(to_json, overwrite=overwrite)
     of_vectors = homonyms or perplexity or pos or classify or similarity
-    if not (folder or of_vectors or senses):
+    if not (folder or of_vectors or senses or reading):
         raise TaskError(
-            "name a folder of the standard sets, or a file to score on: --senses, --homonyms, "
-            "--perplexity, --pos, --classify or --similarity"
+            "name a folder of the standard sets, or a file to score on: --reading, --senses, "
+            "--homonyms, --perplexity, --pos, --classify or --similarity"
         )
-    if folder and (of_vectors or senses or column or label or labels):
+    if folder and (of_vectors or senses or reading or column or label or labels):
         raise TaskError("a folder's sets are fixed. Score your own files in a separate command.")
     if not folder and (only or skip):
         raise TaskError("--only and --skip choose among a folder's sets, so name the folder")
@@ -79,12 +82,15 @@ def evaluate(
         raise TaskError("--no-baselines leaves no use for --corpus, --vectors or --encoder")
 
     scored, scores, headlines = ModelFolder(model), list[Score](), []
-    if senses:
+    if senses or reading:
         from koelmo.evaluation import dictionary_senses
+        from koelmo.evaluation.reading import Reading
 
         tagger = dictionary_senses.sense_tagger_for(scored, table, device, threads)
-        uses = dictionary_senses.read_labelled_uses(senses)
-        scores += dictionary_senses.sense_scores(uses, tagger)
+        scores += Reading(reading).scores(tagger) if reading else []
+        if senses:
+            uses = dictionary_senses.read_labelled_uses(senses)
+            scores += dictionary_senses.sense_scores(uses, tagger)
     if folder or of_vectors:
         from koelmo.evaluation.frozen_vectors import Baselines, Test, vector_scores
         from koelmo.evaluation.homonyms import Homonyms

@@ -1,6 +1,5 @@
 """`koelmo find`."""
 
-from collections.abc import Iterable
 from itertools import chain, islice
 from pathlib import Path
 from typing import Annotated
@@ -23,7 +22,7 @@ def find(
         Argument(metavar="INPUT...", help="Files, folders, or - for standard input."),
     ],
     sense: Annotated[
-        str | None, Option(help="An entry's id, its hanja, or a word of its definition.")
+        str | None, Option(help="An entry's id or hanja; or a definition, as 85871.1 or by a word.")
     ] = None,
     like: Annotated[
         list[str] | None, Option(help="A sentence with the word in the wanted sense. Repeatable.")
@@ -32,6 +31,9 @@ def find(
     min_confidence: Annotated[
         float, Option(min=0, max=1, help="With --sense or --like: how sure a match must be.")
     ] = 0.5,
+    thorough: Annotated[
+        bool, Option("--thorough", help="Read every line, to find rare misspellings too.")
+    ] = False,
     glossary: Annotated[Path | None, Option(help="A table of your own words and senses.")] = None,
     table: Annotated[Path | None, Option(help="A sense table, if not the bundled one.")] = None,
     column: flags.Column = None,
@@ -56,10 +58,8 @@ def find(
         from koelmo.cli import concordance
         from koelmo.formats.searched_texts import SearchedTexts
         from koelmo.model.text.validation import checked_texts
-        from koelmo.senses.search import queries
-        from koelmo.senses.search.scan import scan
-        from koelmo.senses.sense_tagger import SenseTagger, scorer_of
-        from koelmo.senses.words.finder import WordFinder
+        from koelmo.senses.search.matches import TEXTS_PER_BATCH, Search
+        from koelmo.senses.sense_tagger import SenseTagger
 
         with flags.as_bad_parameter():
             checked_texts([word, sense or "", *(like or [])], "the arguments")
@@ -72,20 +72,14 @@ def find(
         tagger = SenseTagger.load(
             table, glossary=glossary, device=device, threads=threads, precision=precision
         )
-        scorer = scorer_of(tagger)
-        finder = WordFinder(word, scorer.dictionary, scorer.user_words)
-        uses = scan(finder, scorer, rows)
-        hits: Iterable[concordance.Hit]
-        if sense is None and not like:
-            hits = map(concordance.Hit.of_best_entry, uses)
-            count = (concordance.print_json if as_json else concordance.print_counts)(hits)
-        else:
-            query = (
-                queries.by_examples(like or [], finder, scorer)
-                if sense is None
-                else queries.by_entry(queries.entry_named(sense, finder, scorer))
-            )
-            hits = (concordance.Hit(use, p) for use in uses if (p := query(use)) >= min_confidence)
-            count = (concordance.print_json if as_json else concordance.print_lines)(hits)
+        search = Search(word, tagger, sense, like, min_confidence, thorough)
+        batches = iter(lambda: list(islice(rows, TEXTS_PER_BATCH)), [])
+        hits = (
+            (some[m.row], m) for some in batches for m in search.matches([r.text for r in some])
+        )
+        as_text = (
+            concordance.print_counts if sense is None and not like else concordance.print_lines
+        )
+        count = (concordance.print_json if as_json else as_text)(hits)
     if texts.failed or not count:
         raise typer.Exit(_ERROR if texts.failed else _NO_MATCH)

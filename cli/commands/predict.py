@@ -59,6 +59,9 @@ def add_tag_command(commands: typer.Typer) -> None:
         table: Annotated[
             Path | None, Option(metavar="FOLDER", help="A sense table, if not the bundled one.")
         ] = None,
+        grammar: Annotated[
+            bool, Option("--grammar", help="Tag particles and endings too.")
+        ] = False,
         min_confidence: MinConfidence = 0.0,
         only: Annotated[
             list[str] | None,
@@ -67,12 +70,13 @@ def add_tag_command(commands: typer.Typer) -> None:
         *,
         job: JobFlags,
     ) -> None:
-        """Name the dictionary entry of each word in a file or a folder of texts."""
+        """Name the dictionary entry and definition of each word in a file or a folder of texts."""
 
         def load() -> Task:
             return downstream.SenseTagger.load(
                 table,
                 glossary=glossary,
+                grammar=grammar,
                 device=job.device,
                 threads=job.threads,
                 precision=job.precision,

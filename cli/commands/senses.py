@@ -1,5 +1,6 @@
 """`koelmo senses`."""
 
+from itertools import zip_longest
 from pathlib import Path
 from typing import Annotated
 
@@ -36,8 +37,9 @@ def list_entries(
             *map(plain, filter(None, [entry.id, entry.word, entry.origin, entry.part_of_speech])),
             sep="  ",
         )
-        for number, gloss in enumerate(entry.glosses, 1):
-            print(f"  {number}. {plain(gloss)}")
+        meanings = zip_longest(entry.glosses, entry.english_definitions)
+        for number, (gloss, english) in enumerate(meanings, 1):
+            print(f"  {number}. {plain(gloss or english or '')}")
         print(f"  {entry.link}\n" if entry.link else "")
 
 

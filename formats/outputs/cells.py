@@ -63,14 +63,22 @@ def _result_columns(layout: Layout) -> dict[str, Callable[[Result], Any]]:
             columns |= {f"{name}.{key.name}": partial(_member, name, key.name) for key in type_}
             continue
         if pa.types.is_list(type_) and pa.types.is_struct(type_.value_type):
-            keys = [key.name for key in type_.value_type if key.type == pa.string()]
+            keys = [key.name for key in type_.value_type if key.type == pa.string()][:4]
             columns[f"{name}.summary"] = partial(_summary, name, keys)
         columns[name] = partial(_whole, name)
     return columns
 
 
 def _whole(name: str, result: Result) -> Any:
-    return result.get(name)
+    """A third level of lists, such as every definition of a word's candidates, would not fit."""
+
+    def shallow(value: Any, lists: int) -> Any:
+        if isinstance(value, dict):
+            kept = (key for key in value if lists or not isinstance(value[key], list))
+            return {key: shallow(value[key], lists) for key in kept}
+        return [shallow(item, lists - 1) for item in value] if isinstance(value, list) else value
+
+    return shallow(result.get(name), 2)
 
 
 def _member(name: str, key: str, result: Result) -> Any:

@@ -7,12 +7,12 @@ import torch
 
 from koelmo.model.runtime.device import DeviceChoice
 from koelmo.model.sharing import ModelSource, embedder_for, own_copy
+from koelmo.senses.building.encoding import encode
 from koelmo.senses.building.fitting import fit_table
-from koelmo.senses.building.labels import labelled_uses, written_examples
-from koelmo.senses.dictionary.entries import bundled_dictionary
-from koelmo.senses.table.examples import dictionary_examples, encode
-from koelmo.senses.table.layout import Layout, is_ambiguous
-from koelmo.senses.table.sense_table import check_writable, write_table
+from koelmo.senses.building.labels import dictionary_examples, labelled_uses, written_examples
+from koelmo.senses.dictionary.files import bundled_dictionary
+from koelmo.senses.table_folder import check_writable, write_table
+from koelmo.senses.words.locator import Locator
 
 logger = logging.getLogger(__name__)
 
@@ -23,15 +23,10 @@ def build_table(
     """Returns the model's id."""
     check_writable(out, overwrite=overwrite)
     copy, dictionary = own_copy(model), bundled_dictionary()
-    ambiguous = [word for word, entries in dictionary.headwords.items() if is_ambiguous(entries)]
-    examples = [
-        *labelled_uses(dictionary),
-        *written_examples(dictionary),
-        *dictionary_examples(dictionary, ambiguous),
-    ]
+    examples = [*dictionary_examples(dictionary), *written_examples(), *labelled_uses()]
     logger.info("Embedding %s examples", f"{len(examples):,}")
-    data = encode(examples, dictionary, embedder_for(copy, device))
+    data = encode(examples, Locator(dictionary), embedder_for(copy, device))
     with torch.random.fork_rng(devices=[]):
         torch.manual_seed(0)
-        write_table(fit_table(data, Layout(dictionary)), copy, out)
+        write_table(fit_table(data, dictionary), dictionary, copy, out)
     return copy.manifest.id

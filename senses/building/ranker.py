@@ -1,35 +1,52 @@
-"""Fits the ranker: a softmax over each use's candidates, whose log loss also calibrates it."""
+"""Fits the ranker: a softmax over each spot's candidates, whose log loss also calibrates it."""
 
 import numpy as np
 import torch
+from numpy.typing import NDArray
 from torch import nn
-from torch.nn import functional
 
-from koelmo.model.arrays import Floats, Ids
-from koelmo.senses.table.layout import Groups
-from koelmo.senses.table.scoring import Ranker
+from koelmo.model.arrays import Floats
+from koelmo.senses.table.evidence import Candidates
+from koelmo.senses.table.groups import Groups
+from koelmo.senses.table.parameters import Ranker
 
-_HIDDEN_SIZE = 64
-_STEPS, _USES_PER_BATCH = 1500, 256
-_LEARNING_RATE, _WEIGHT_DECAY = 1e-2, 0.2
+_HIDDEN_SIZES = (64, 32)
+_STEPS, _SPOTS_PER_BATCH = 3000, 256
+_LEARNING_RATE, _WEIGHT_DECAY = 6e-3, 0.2
 
 
-def fit_ranker(evidence: Floats, candidates: Groups, wanted: Ids) -> Ranker:
-    """`wanted` is the place of each use's right candidate."""
-    hidden, output = nn.Linear(evidence.shape[1], _HIDDEN_SIZE), nn.Linear(_HIDDEN_SIZE, 1, False)
-    optimizer = torch.optim.AdamW(
-        [*hidden.parameters(), output.weight], _LEARNING_RATE, weight_decay=_WEIGHT_DECAY
+def fit_ranker(
+    of_rows: Floats, of_uses: Floats, candidates: Candidates, is_right: NDArray[np.bool_]
+) -> Ranker:
+    """A spot may have several right candidates. Their probabilities are then added."""
+    first, second = _HIDDEN_SIZES
+    from_rows, from_uses = (
+        nn.Linear(of_rows.shape[1], first, False),
+        nn.Linear(of_uses.shape[1], first),
     )
+    rest = nn.Sequential(
+        nn.ReLU(), nn.Linear(first, second), nn.ReLU(), nn.Linear(second, 1, False)
+    )
+    parameters = [*from_rows.parameters(), *from_uses.parameters(), *rest.parameters()]
+    optimizer = torch.optim.AdamW(parameters, _LEARNING_RATE, weight_decay=_WEIGHT_DECAY)
     schedule = torch.optim.lr_scheduler.LinearLR(optimizer, 1.0, 0.0, _STEPS)
-    rng = np.random.default_rng(0)
+    rng, spots, of_rows = np.random.default_rng(0), candidates.of_spots, of_rows.copy()
     for _ in range(_STEPS):
-        uses = rng.integers(len(wanted), size=_USES_PER_BATCH)
-        batch = Groups(candidates.sizes[uses])
-        x = torch.from_numpy(evidence[candidates.starts[uses][batch.group] + batch.place])
-        logits = torch.full((len(uses), int(batch.sizes.max())), -torch.inf)
-        logits[batch.group, batch.place] = output(hidden(x).relu())[:, 0]
+        chosen = rng.integers(len(spots.sizes), size=_SPOTS_PER_BATCH)
+        batch = Groups(spots.sizes[chosen])
+        rows, spot = spots.starts[chosen][batch.group] + batch.place, torch.from_numpy(batch.group)
+        uses, use = np.unique(candidates.group[rows], return_inverse=True)
+        hidden = (
+            from_rows(torch.from_numpy(of_rows[rows]))
+            + from_uses(torch.from_numpy(of_uses[uses]))[use]
+        )
+        logits = rest(hidden)[:, 0]
+        odds = (logits - torch.from_numpy(batch.max(logits.detach().numpy()))[spot]).exp()
+        right = torch.zeros(len(chosen)).index_add(0, spot, odds * torch.from_numpy(is_right[rows]))
+        total = torch.zeros(len(chosen)).index_add(0, spot, odds)
         optimizer.zero_grad()
-        functional.cross_entropy(logits, torch.from_numpy(wanted[uses])).backward()
+        (total / (right + 1e-9)).log().mean().backward()
         optimizer.step()
         schedule.step()
-    return Ranker(*(p.detach().numpy() for p in (hidden.weight.T, hidden.bias, output.weight[0])))
+    *inner, output = (parameter.detach().numpy().T for parameter in parameters)
+    return Ranker(*inner, output[:, 0])  # type: ignore[call-arg]

@@ -1,69 +1,59 @@
-"""Fits each homograph's own linear classifier, by ridge regression on its few examples.
+"""Fits each word's own linear classifier, by ridge regression on its examples.
 
-Ridge regression gives leave-one-out scores in closed form. The ranker learns from those, since
-they behave as the scores of new text will.
+Many examples name only an entry. So one regression shares each example out evenly over its entry's
+definitions, and a second, on those that name a definition, learns what is left.
 """
-
-from collections import defaultdict
-from collections.abc import Sequence
 
 import numpy as np
 
 from koelmo.model.arrays import Floats, Ids
-from koelmo.senses.table.examples import EncodedExamples
+from koelmo.senses.building.targets import Targets
+from koelmo.senses.table.context import STRENGTHS, Keys
 from koelmo.senses.table.layout import Layout
-from koelmo.senses.table.scoring import WordClassifiers
+from koelmo.senses.table.parameters import KEY_WEIGHT_STEP, Classifiers, Quantised
 
-# The prior variances of the weights, and the noise variances of the examples.
-_COLLOCATION_VARIANCE, _BIAS_VARIANCE = 0.12, 0.2
-_LABEL_NOISE, _DICTIONARY_NOISE = 0.6, 0.8
-_SMALLEST_WEIGHT = 0.01  # smaller collocation weights are not worth their bytes
+# The prior variances of the weights, beside 1 for the sense vector's. The examples that were not
+# drawn at random share a bias, which is then dropped: they say nothing of how common a sense is.
+_KEY_VARIANCE, _BIAS_VARIANCE, _UNDRAWN_BIAS_VARIANCE = 0.06, 0.2, 0.2
+_LABEL_NOISE, _EXAMPLE_NOISE = 0.5, 0.9
+_WEIGHT_LEVELS = 15
+_KEY_WEIGHTS_KEPT = 2_600_000  # to fit the package
 
 
 def fit_word_classifiers(
-    data: EncodedExamples, vectors: Floats, layout: Layout
-) -> tuple[WordClassifiers, dict[int, Floats]]:
-    """Also returns, by each example's index, its scores from a fit that left it out."""
-    by_word = defaultdict(list)
-    for index, example in enumerate(data.examples):
-        if len(layout.rows_of[example.headword]) > 2:
-            by_word[example.headword].append(index)
+    vectors: Floats, keys: Keys, targets: Targets, uses: Ids, layout: Layout
+) -> Classifiers:
+    weights = np.zeros((len(layout.gloss), vectors.shape[1]), np.float32)
+    bias, found = np.zeros(len(weights), np.float32), []
+    for its in targets.by_word(uses):
+        rows, is_labelled = layout.rows_of(targets.headwords[its[0]]), targets.is_labelled[its]
+        if len(rows) == 2 and not (is_labelled | targets.fits_none[its]).any():
+            continue
+        span, is_undrawn = slice(rows.start, rows.stop), ~targets.is_random[its]
+        its_keys, column, seen = np.unique(keys[its], return_inverse=True, return_counts=True)
+        present = np.zeros((len(its), len(its_keys)), np.float32)
+        present[np.arange(len(its))[:, None], column] = STRENGTHS * (keys[its] > 0)
+        kernel = vectors[its] @ vectors[its].T + _KEY_VARIANCE * (present @ present.T)
+        kernel += _BIAS_VARIANCE + _UNDRAWN_BIAS_VARIANCE * np.outer(is_undrawn, is_undrawn)
+        kernel += np.diag(np.where(is_labelled, _LABEL_NOISE, _EXAMPLE_NOISE))
 
-    weights = np.zeros((layout.classifier_of_row.max() + 1, vectors.shape[1] + 1), np.float32)
-    keys, places, key_weights, left_out = [], [], [], dict[int, Floats]()
-    for headword, indices in by_word.items():
-        rows, examples = layout.rows_of[headword], [data.examples[i] for i in indices]
-        word_keys, present = _as_matrix([data.collocations[i] for i in indices])
-        x = np.column_stack([vectors[indices], np.ones(len(indices)), present])
-        variances = np.repeat(
-            [1, _BIAS_VARIANCE, _COLLOCATION_VARIANCE], [vectors.shape[1], 1, len(word_keys)]
+        wanted = targets.shares[its][:, span].toarray()
+        same_entry = layout.entry[span, None] == layout.entry[span]
+        evenly = wanted @ (same_entry / same_entry.sum(0)).astype(np.float32)
+        duals, exact = np.linalg.solve(kernel, evenly), np.flatnonzero(targets.is_exact[its])
+        duals[exact] += np.linalg.solve(kernel[np.ix_(exact, exact)], (wanted - evenly)[exact])
+
+        weights[span], bias[span] = duals.T @ vectors[its], _BIAS_VARIANCE * duals.sum(0)
+        steps = (_KEY_VARIANCE / KEY_WEIGHT_STEP * (present.T @ duals)).round().clip(-127, 127)
+        key, place = np.nonzero(steps)
+        # A weight is worth more bytes where its key, and its word, will be met more often.
+        worth = np.abs(steps[key, place]) * np.sqrt(seen[key]) * (1 + is_labelled.sum()) ** 0.25
+        found.append(
+            (its_keys[key], place.astype(np.uint8), steps[key, place].astype(np.int8), worth)
         )
-        noise = [_DICTIONARY_NOISE if e.start is None else _LABEL_NOISE for e in examples]
-        wanted = np.eye(len(rows))[[example.entry for example in examples]]
 
-        inverse = np.linalg.inv((x * variances) @ x.T + np.diag(noise))
-        duals = inverse @ wanted
-        left_out.update(zip(indices, wanted - duals / inverse.diagonal()[:, None], strict=True))
-        dense, sparse = np.split((x * variances).T @ duals, [weights.shape[1]])
-        weights[layout.classifier_of_row[rows]] = dense.T
-        key, place = np.nonzero(np.abs(sparse) >= _SMALLEST_WEIGHT)
-        keys.append(word_keys[key])
-        places.append(place)
-        key_weights.append(sparse[key, place])
-
-    order = np.argsort(np.concatenate(keys), kind="stable")
-    classifiers = WordClassifiers(
-        weights,
-        np.concatenate(keys)[order].astype(np.uint32),
-        np.concatenate(places)[order].astype(np.uint8),
-        np.concatenate(key_weights)[order].astype(np.float32),
-    )
-    return classifiers, left_out
-
-
-def _as_matrix(features: Sequence[dict[int, float]]) -> tuple[Ids, Floats]:
-    column_of = {key: at for at, key in enumerate({key: None for row in features for key in row})}
-    matrix = np.zeros((len(features), len(column_of)), np.float32)
-    for row, present in zip(matrix, features, strict=True):
-        row[[column_of[key] for key in present]] = list(present.values())
-    return np.array(list(column_of)), matrix
+    all_keys, places, key_weights, worth = map(np.concatenate, zip(*found, strict=True))
+    kept = np.argsort(worth, kind="stable")[-_KEY_WEIGHTS_KEPT:]
+    kept = kept[np.lexsort((places[kept], all_keys[kept]))]
+    quantised = Quantised.of(weights, _WEIGHT_LEVELS)
+    return Classifiers(quantised, bias, all_keys[kept], places[kept], key_weights[kept])

@@ -1,42 +1,59 @@
-"""The dictionary's entries, and their example sentences."""
+"""A dictionary's entry, and the classes of words that get senses."""
 
-import lzma
-from collections import defaultdict
-from collections.abc import Iterable
-from functools import cache, lru_cache
-from pathlib import Path
+from collections.abc import Iterable, Sequence
 from typing import Literal, NamedTuple
 
-import orjson
+import regex
 
-BUNDLED = Path(__file__).parents[1] / "bundled"
-ENTRIES, EXAMPLES = "entries.json.xz", "examples.json.xz"
-
-WordClass = Literal["noun", "verb"]  # adjectives conjugate as verbs do, and count as verbs here
+# An analyser often takes an adverb for a noun, or a pronoun for a determiner, but seldom a word of
+# one of these classes for a word of another. So a use is weighed against its whole class.
+WordClass = Literal["uninflected", "verb", "particle", "ending", "idiom"]
 Headword = tuple[str, WordClass]
+Source = Literal["learners", "standard", "glossary"]
 
-# The parts of speech that get senses, by the dictionary's names.
+# The parts of speech that get senses, by the dictionary's names. Affixes do not.
 WORD_CLASSES: dict[str, WordClass] = {
-    "명사": "noun",
-    "의존 명사": "noun",
+    "명사": "uninflected",  # noun
+    "의존 명사": "uninflected",  # bound noun
     "동사": "verb",
-    "형용사": "verb",
-    "보조 동사": "verb",
-    "보조 형용사": "verb",
+    "형용사": "verb",  # adjective, which conjugates as a verb does
+    "보조 동사": "verb",  # auxiliary verb
+    "보조 형용사": "verb",  # auxiliary adjective
+    "대명사": "uninflected",  # pronoun
+    "수사": "uninflected",  # numeral
+    "관형사": "uninflected",  # determiner
+    "부사": "uninflected",  # adverb
+    "감탄사": "uninflected",  # interjection
+    "조사": "particle",
+    "어미": "ending",
+    "관용구": "idiom",
 }
+LEXICAL = ("uninflected", "verb")  # the classes of words, as against grammar and idioms
+LEVELS = (None, "고급", "중급", "초급")  # by `Entry.level`
+HANJA = regex.compile(r"\p{Han}+")
+
 _LINK = "https://krdict.korean.go.kr/dicSearch/SearchView?ParaWordNo="
+_SOURCE_OF_PREFIX: dict[str, Source] = {"standard": "standard", "glossary": "glossary"}
 
 
 class Entry(NamedTuple):
     """One homograph of a word. Its `glosses` define its related senses."""
 
-    id: str
+    id: str  # a number in the learners' dictionary; any other kind is named before a colon
     word: str
-    part_of_speech: str
+    part_of_speech: str | None  # our copy of the Standard dictionary seldom has it
     origin: str | None  # its hanja or foreign spelling; variants are joined by "/"
     level: int  # 3 for a beginner's word, 2 intermediate, 1 advanced, 0 for the rest
     example_count: int  # in the whole dictionary, of which only some are bundled
-    glosses: list[str]
+    glosses: Sequence[str | None]  # an idiom has only English
+    pronunciation: str | None = None
+    # Each has an item for each gloss, or is empty.
+    english: Sequence[str | None] = ()
+    english_definitions: Sequence[str | None] = ()
+
+    @property
+    def source(self) -> Source:
+        return _SOURCE_OF_PREFIX.get(self.id.partition(":")[0], "learners")
 
     @property
     def link(self) -> str | None:
@@ -48,42 +65,24 @@ class Entry(NamedTuple):
         *first, last = (self.origin or "").split("/")
         return [variant + last[len(variant) :] for variant in (*first, last) if variant]
 
+    def name_of(self, place: int) -> str:
+        """Of a definition, as `--sense` takes it."""
+        return f"{self.id}.{place + 1}" if len(self.glosses) > 1 else self.id
 
-class Dictionary:
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self.entries = list(entries)
-        by_word = defaultdict(list)
-        for entry in self.entries:
-            by_word[entry.word].append(entry)
-        self._by_word = dict(by_word)
-        by_headword = defaultdict(list)
-        for entry in self.entries:
-            if word_class := WORD_CLASSES.get(entry.part_of_speech):
-                by_headword[entry.word, word_class].append(entry)
-        self.headwords: dict[Headword, list[Entry]] = dict(by_headword)
+    def is_spelt(self, hanja: Iterable[str]) -> bool:
+        """Whether its origin starts with one of these."""
+        return any(origin.startswith(tuple(hanja)) for origin in self.origins)
 
-    def headwords_of(self, word: str) -> list[Headword]:
-        both: list[Headword] = [(word, "noun"), (word, "verb")]
-        return [headword for headword in both if headword in self.headwords]
-
-    def look_up(self, word: str) -> list[Entry]:
-        """Entries of every part of speech. An affix is spelt with a hyphen, as in -권."""
-        return self._by_word.get(word, [])
+    @property
+    def word_class(self) -> WordClass | None:
+        if self.part_of_speech:
+            return WORD_CLASSES.get(self.part_of_speech)
+        return "verb" if len(self.word) > 1 and self.word.endswith("다") else "uninflected"
 
 
-@lru_cache(2)
-def read_dictionary(content: bytes) -> Dictionary:
-    return Dictionary(map(Entry._make, orjson.loads(lzma.decompress(content))))
+class IdiomPattern(NamedTuple):
+    """One wording of an idiom."""
 
-
-@cache
-def bundled_dictionary() -> Dictionary:
-    return read_dictionary((BUNDLED / ENTRIES).read_bytes())
-
-
-def bundled_examples() -> dict[str, list[list[str]]]:
-    """For each entry's id, the example phrases and sentences of each of its glosses."""
-    examples: dict[str, list[list[str]]] = orjson.loads(
-        lzma.decompress((BUNDLED / EXAMPLES).read_bytes())
-    )
-    return examples
+    phrase: str
+    words: list[str]  # the form of each of its lexical morphemes
+    particles: list[str]  # the tag of the particle after each, or ""

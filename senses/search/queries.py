@@ -1,102 +1,91 @@
-"""The sense that a search asks for: a dictionary entry, or that of some example sentences."""
+"""The sense that a search asks for: some definitions, or that of some example sentences."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Sequence
-from typing import Any, NamedTuple
 
 import numpy as np
 
-from koelmo.model.arrays import Floats
 from koelmo.model.errors import TaskError
-from koelmo.model.text.morphemes import analyse
-from koelmo.senses.dictionary.entries import Entry
-from koelmo.senses.search.scan import Found, uses_in
-from koelmo.senses.table.own_senses import gloss_means, own_weight, rival_weight
-from koelmo.senses.table.scorer import Scorer
-from koelmo.senses.words.finder import WordFinder
+from koelmo.model.text.morphemes import analyse, composed
+from koelmo.senses.dictionary.entries import Entry, Headword
+from koelmo.senses.reader import Reader, Reading
+from koelmo.senses.table.own_senses import OwnSenses
 from koelmo.senses.words.uses import headword_of
 
-Query = Callable[[Found[Any]], float]  # the probability that a use has the wanted sense
+Query = Callable[[Reading], float]  # the probability that a use has the wanted sense
 
-# These are mean cosines with a gloss's examples. From the first on, an example shows that gloss's
-# sense. The second is enough where the sense table agrees.
-_SHOWS_A_KNOWN_SENSE, _SUGGESTS_A_KNOWN_SENSE = 0.25, 0.15
-_TABLE_IS_SURE = 0.8
-_USUAL_RIVAL = 0.17  # stands in where the word has no other known sense
+# Examples show a known sense if the table is this sure of it, and they lie this near its centre.
+_TABLE_IS_SURE, _LEAST_COSINE = 0.7, 0.45
 
 
-class _Example(NamedTuple):
-    text: str
-
-
-def by_entry(entry: Entry) -> Query:
-    return lambda use: sum(s.probability for s in use.entries if s.entry.id == entry.id)
-
-
-def entry_named(name: str, finder: WordFinder, scorer: Scorer) -> Entry:
-    """By its id, its hanja, or a word of its definition. The closest kind of match decides."""
-    entries = [
-        e for headword in finder.headwords for e in scorer.dictionary.headwords.get(headword, [])
-    ]
-    if not entries:
-        raise TaskError(
-            f"the dictionary has no noun, verb or adjective {finder.word!r}. "
-            "Give an example of the sense with --like."
-        )
-    name = _folded(name.strip())
-    definitions = {entry.id: _folded(" ".join(entry.glosses)) for entry in entries}
-
-    def is_defined_with(entry: Entry) -> bool:
-        [morphemes] = analyse([definitions[entry.id]], scorer.user_words)
-        return any(name in (m.form, (headword_of(m) or "_")[0]) for m in morphemes)
-
-    tests: list[Callable[[Entry], object]] = [
-        lambda entry: name in map(_folded, [entry.id, entry.origin or "", *entry.origins]),
-        is_defined_with,
-        lambda entry: re.search(rf"(?<!\w){re.escape(name)}", definitions[entry.id]),
-        lambda entry: name in definitions[entry.id] or name in _folded(entry.origin or ""),
-    ]
-    matching = next((found for test in tests if (found := list(filter(test, entries)))), [])
-    if name and len(matching) == 1:
-        return matching[0]
-    problem = "fits several senses" if matching else "is not the id, hanja or a definition's word"
-    listed = (f"  {e.id}  {e.origin or ''}  {e.glosses[0]}" for e in matching or entries)
-    raise TaskError(
-        "\n".join([f"--sense {name!r} {problem} of {finder.word}. Name one by its id:", *listed])
-    )
-
-
-def by_examples(sentences: Sequence[str], finder: WordFinder, scorer: Scorer) -> Query:
-    """A use must be more like the examples than like the word's other senses."""
-    examples = list(map(_Example, sentences))
-    found = list(uses_in(finder, scorer, examples, anywhere=True))
-    if lacking := [e.text for e in examples if all(use.row != e for use in found)]:
-        raise TaskError(f"--like: {finder.word!r} is not in {lacking[0]!r}")
-    wanted = np.mean([use.vector for use in found], axis=0)
-
-    rivals: list[Floats] = []
-    for headword, means in gloss_means(finder.headwords, scorer.table, scorer.embedder).items():
-        if not means:
-            continue
-        nearest = max(means, key=lambda place: float(means[place] @ wanted))
-        entries = scorer.table.layout.dictionary.headwords[headword]
-        known, cosine = by_entry(entries[nearest[0]]), means[nearest] @ wanted
-        table_agrees = len(entries) > 1 and min(map(known, found)) >= _TABLE_IS_SURE
-        if cosine >= (_SUGGESTS_A_KNOWN_SENSE if table_agrees else _SHOWS_A_KNOWN_SENSE):
-            if len(entries) > 1:
-                return known  # the table has seen far more of its uses
-            wanted = (wanted + means.pop(nearest)) / 2
-        rivals += means.values()
-
-    def probability(use: Found[Any]) -> float:
-        rival = max((float(mean @ use.vector) for mean in rivals), default=_USUAL_RIVAL)
-        own = own_weight(float(wanted @ use.vector))
-        return own / (own + rival_weight(rival))
+def by_definitions(entry: Entry, places: Sequence[int]) -> Query:
+    def probability(reading: Reading) -> float:
+        scored = next((scored for scored in reading.entries if scored.entry.id == entry.id), None)
+        if scored and scored.glosses:
+            return sum(scored.glosses[place] for place in places)
+        return scored.probability if scored and scored.gloss in places else 0.0
 
     return probability
 
 
+def by_name(name: str, word: str, entries: list[Entry]) -> Query:
+    """An id or hanja names an entry. 85871.1, or a word that they have, names definitions."""
+    if not entries:
+        raise TaskError(
+            f"the dictionary has no word {word!r}. Give an example of the sense with --like."
+        )
+    name = _folded(name.strip())
+    senses = [(entry, place) for entry in entries for place in range(len(entry.glosses))]
+
+    def gloss(entry: Entry, place: int) -> str:
+        return _folded(entry.glosses[place] or "")
+
+    def is_defined_with(entry: Entry, place: int) -> bool:
+        [morphemes] = analyse([gloss(entry, place)])
+        return any(name in (m.form, (headword_of(m) or "_")[0]) for m in morphemes)
+
+    tests: list[Callable[[Entry, int], object]] = [
+        lambda e, at: name in map(_folded, [e.id, f"{e.id}.{at + 1}", e.origin or "", *e.origins]),
+        is_defined_with,
+        lambda e, at: re.search(rf"(?<!\w){re.escape(name)}", gloss(e, at)),
+        lambda e, at: name in gloss(e, at) or name in _folded(e.origin or ""),
+        lambda e, at: e.english and name in re.split("[;,] ", _folded(e.english[at] or "")),
+    ]
+    matching = next((found for test in tests if (found := [s for s in senses if test(*s)])), [])
+    if name and len({entry.id for entry, _ in matching}) == 1:
+        return by_definitions(matching[0][0], [place for _, place in matching])
+    problem = "fits several senses" if matching else "is not the id, hanja or a definition's word"
+    listed = (
+        f"  {e.name_of(at)}  {e.origin or ''}  {e.glosses[at]}" for e, at in matching or senses
+    )
+    raise TaskError(
+        "\n".join([f"--sense {name!r} {problem} of {word}. Name one by its id:", *listed])
+    )
+
+
+def by_examples(sentences: Sequence[str], headwords: list[Headword], reader: Reader) -> Query:
+    """Where they show a sense that the table knows, it is asked: it has seen far more uses."""
+    found = reader.read_examples([(text, word) for text in sentences for word in headwords])
+    examples = []
+    for number, text in enumerate(sentences):
+        readings = filter(None, found[number * len(headwords) :][: len(headwords)])
+        if not (reading := max(readings, key=lambda reading: reading.fit, default=None)):
+            raise TaskError(f"--like: {headwords[0][0]!r} is not in {text!r}")
+        examples.append(reading)
+    vectors, first = np.array([reading.vector for reading in examples]), examples[0]
+    centres = reader.table.centres_of(first.use.headword)
+    if first.best and len(centres) and (centres @ vectors.mean(0)).max() >= _LEAST_COSINE:
+        entry, is_homograph = first.best.entry, len(first.entries) > 1
+        known = by_definitions(
+            entry, range(len(entry.glosses)) if is_homograph else [first.best.gloss]
+        )
+        if np.mean(list(map(known, examples))) >= _TABLE_IS_SURE:
+            return known
+    own = OwnSenses([vectors], centres)
+    return lambda use: own.probabilities(use.vector, use.fit if len(centres) else 1.0)[0]
+
+
 def _folded(text: str) -> str:
     """NFKC also joins the two code points that some hanja have."""
-    return unicodedata.normalize("NFKC", text).casefold()
+    return unicodedata.normalize("NFKC", composed(text)).casefold()

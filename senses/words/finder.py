@@ -1,178 +1,122 @@
-"""Finds one word in texts. `find`, `compare`, the sense commands and the page all use this."""
+"""Finds one word in texts, for `find`, `compare`, the sense labeller and the server's page."""
 
 import re
-import unicodedata
 from collections.abc import Iterator, Sequence
-from functools import lru_cache
-from itertools import product
+from functools import cache
 
 from koelmo.model import Embedder
 from koelmo.model.errors import TaskError
-from koelmo.model.text.morphemes import Morpheme, UserWords, analyse, composed
-from koelmo.senses.dictionary.entries import Dictionary, Headword, bundled_dictionary
-from koelmo.senses.words.passages import analysed_chunks
-from koelmo.senses.words.uses import (
-    IN_A_NOUN,
-    NOUN_TAGS,
-    Use,
-    compounds_from,
-    hanja_within,
-    headword_of,
+from koelmo.model.text.morphemes import (
+    Morpheme,
+    Span,
+    analyse_as_written,
+    composed,
+    composed_with_spans,
 )
+from koelmo.senses.dictionary.dictionary import Dictionary
+from koelmo.senses.dictionary.entries import LEXICAL, Entry, Headword
+from koelmo.senses.dictionary.files import bundled_dictionary
+from koelmo.senses.words.compounds import words_in
+from koelmo.senses.words.hanja import ANY_HANJA
+from koelmo.senses.words.letters import letters_of
+from koelmo.senses.words.locator import Located, Locator
+from koelmo.senses.words.sentences import Sentence, in_chunks, sentences_of
+from koelmo.senses.words.uses import Use, use_at
 
-Span = tuple[int, int]
-
-_HANGUL = re.compile("[가-힣\u1100-\u11ff]")
-_MAX_COMPOUND_SYLLABLES = 20  # a longer run is no word, and checking its parts would be slow
-_NOUN_LIKE_TAGS = {"MAG", "XR"}  # Kiwi calls 오늘 an adverb, and 분명 in 분명하다 a root
+_HANGUL = re.compile("[가-힣]")
 
 
 class WordFinder:
-    """A Korean noun, verb or adjective is found by its lemma: 쓰다 in 썼다, and 은행 in 한국은행.
+    """A dictionary's word, or any verb, is found by its lemma: 쓰다 in 썼다, and 은행 in 한국은행.
 
     Anything else, such as a phrase, a piece of a word or a word of another language, is found as
     it is written, wherever it starts and ends with a token or a morpheme.
     """
 
     def __init__(
-        self, word: str, dictionary: Dictionary | None = None, user_words: UserWords = frozenset()
+        self, word: str, locator: Locator | None = None, *, thorough: bool = False
     ) -> None:
-        self.word, self.user_words = " ".join(composed(word).split()), user_words
+        """A `thorough` finder reads every sentence, since a misspelling may have other letters."""
+        self.word = " ".join(composed(word).split())
         if not self.word:
             raise TaskError("the word is empty")
-        forms = {word.strip(), self.word, unicodedata.normalize("NFD", self.word)}
-        self.as_written = re.compile(
-            f"(?:{'|'.join(map(re.escape, forms))})(?![\u1160-\u11ff])", re.IGNORECASE
-        )
-        is_korean = bool(_HANGUL.search(self.word))
-        self._dictionary = dictionary or (bundled_dictionary() if is_korean else Dictionary([]))
-        self.headwords: list[Headword] = self._dictionary.headwords_of(self.word)
-        if is_korean and not self.headwords and self._is_verb():
-            self.headwords = [(self.word, "verb")]
-        entries = self._dictionary.look_up(self.word)
-        self._origins = {origin for entry in entries for origin in entry.origins}
-        self._parts_of = lru_cache(10_000)(self._find_parts)
+        self._as_written = re.compile(re.escape(self.word.replace("#", " ").strip() or "#"), re.I)
+        self._is_korean = bool(_HANGUL.search(self.word))
+        self._locator = locator or (_bundled() if self._is_korean else Locator(Dictionary([])))
+        self.dictionary = self._locator.dictionary
+        self.headwords: list[Headword] = self.dictionary.headwords_of(self.word)
+        self._is_listed = bool(self.headwords)
+        self._alone = Dictionary([Entry("", self.word, "동사", None, 0, 0, [None])])
+        if not self._is_listed:
+            self.headwords = [(self.word, "verb" if self._is_verb() else "uninflected")]
+        self._letters = letters_of([] if thorough else self.headwords, self.dictionary)
 
     def find(
         self, texts: Sequence[str], embedder: Embedder, *, anywhere: bool = False
     ) -> list[list[Span]]:
-        """Each text's occurrences. With `anywhere`, a text with none gives its plain matches."""
-        found: list[list[Span]] = [[] for _ in texts]
-        rows = [row for row, text in enumerate(texts) if self._may_be_in(text)]
-        if self.headwords:
-            for chunk in analysed_chunks([texts[row] for row in rows], self.user_words):
-                for row, offset, text, morphemes in chunk:
-                    uses = self.uses(text, morphemes)
-                    found[rows[row]] += [(offset + use.start, offset + use.end) for use in uses]
-        else:
-            for row in rows:
-                found[row] = self._whole_matches(texts[row], embedder)
-        if anywhere:
-            return [spans or self.matches(text) for text, spans in zip(texts, found, strict=True)]
-        return found
+        """Each text's occurrences. With `anywhere`, a text with none gives its doubtful ones."""
+        found, doubtful = ([list[Span]() for _ in texts] for _ in range(2))
+        for chunk in in_chunks(self.likely_sentences(texts)):
+            written = [sentence.text for sentence in chunk]
+            is_korean = self._is_korean or any(map(_HANGUL.search, written))
+            analyses = analyse_as_written(written) if is_korean else list(map(_unanalysed, written))
+            grammar = self.headwords[0][1] not in LEXICAL
+            for located in self._locator.locate(chunk, analyses, grammar=grammar):
+                sentence, kept = located.sentence, self.with_word(located, embedder)
+                for use in (u for spot in kept.spots for u in spot) if kept else ():
+                    if use.headword in self.headwords:
+                        into = doubtful if self._is_doubtful(use) else found
+                        into[sentence.row].append(sentence.as_given(use.start, use.end))
+        if not anywhere:
+            return found
+        return [a or b or self.matches(t) for a, b, t in zip(found, doubtful, texts, strict=True)]
+
+    def likely_sentences(self, texts: Sequence[str]) -> Iterator[Sentence]:
+        """Those that have the word's letters. A text with hanja may have them once it is read."""
+        has_letters = self._letters.search
+        likely = (t if has_letters(c := composed(t)) or ANY_HANJA.search(c) else "" for t in texts)
+        return (s for s in sentences_of(likely, self.dictionary) if has_letters(s.text))
 
     def matches(self, text: str) -> list[Span]:
         """Wherever the word's letters stand, inside other words too."""
-        return [match.span() for match in self.as_written.finditer(text)]
+        composed_text, spans = composed_with_spans(text)
+        found = (match.span() for match in self._as_written.finditer(composed_text))
+        return [(spans[a][0], spans[b - 1][1]) if spans else (a, b) for a, b in found]
 
-    def uses(self, text: str, morphemes: list[Morpheme]) -> list[Use]:
-        """The lemma's uses in an analysed text."""
-        found = (self._beside_neighbours(u, text, morphemes) for u in self._uses(text, morphemes))
-        by_start = {use.start: use for use in found if use and use.start < use.end}
-        return [by_start[start] for start in sorted(by_start)]
+    def with_word(self, located: Located, embedder: Embedder) -> Located | None:
+        """The sentence with a spot for each place of the word, or None if it has none."""
+        if self._is_listed:
+            return located if any(map(located.spots_of, self.headwords)) else None
+        text, morphemes, [headword] = located.sentence.text, located.morphemes, self.headwords
+        if headword[1] == "verb":
+            uses = words_in(text, morphemes, self._alone)
+        else:
+            [tokens] = embedder.tokenize([text])
+            starts = {token.start for token in tokens} | {m.start for m in morphemes}
+            ends = {token.end for token in tokens} | {m.end for m in morphemes}
+            spans = [(a, b) for a, b in self.matches(text) if a in starts and b in ends]
+            uses = [use for span in spans if (use := use_at(*span, headword, morphemes))]
+        return (
+            located._replace(spots=[[use._replace(role="word")] for use in uses]) if uses else None
+        )
 
-    def _beside_neighbours(self, use: Use, text: str, morphemes: list[Morpheme]) -> Use | None:
-        """Kiwi may split a dictionary word. Its hanja then tell whether the part is this word."""
-        if use.headword[1] == "verb":
-            return use
-        starts = {m.start for m in morphemes[max(use.first - 2, 0) : use.first + 1]}
-        ends = {m.end for m in morphemes[use.last : use.last + 2] if m.tag in IN_A_NOUN}
-        for start, end in sorted(product(starts, ends)):
-            whole = composed(text[start:end])
-            if whole != self.word and (entries := self._dictionary.headwords.get((whole, "noun"))):
-                at = len(composed(text[start : use.start]))
-                if hanja := hanja_within(entries, at, len(self.word)):
-                    return use._replace(origins=hanja) if hanja & self._origins else None
-        return use
-
-    def _uses(self, text: str, morphemes: list[Morpheme]) -> Iterator[Use]:
-        noun: Headword = (self.word, "noun")
-        for place, morpheme in enumerate(morphemes):
-            form, tag, start, end, _ = morpheme
-            if (headword := headword_of(morpheme)) and headword in self.headwords:
-                yield Use(start, end, headword, tag, place, place)
-            elif noun in self.headwords and self.word in form:
-                if form == self.word and tag in _NOUN_LIKE_TAGS:
-                    yield Use(start, end, noun, "NNG", place, place)
-                elif len(form) <= _MAX_COMPOUND_SYLLABLES and (
-                    tag in NOUN_TAGS or (headword and len(self.word) > 1)
-                ):
-                    parts = self._parts_of(headword)
-                    written = self.as_written.finditer(text, start, end)
-                    for match, origins in zip(written, parts, strict=False):
-                        if origins is not None:
-                            yield Use(*match.span(), noun, "NNG", place, place, origins)
-            if self.word.startswith(form[:1]):
-                yield from (
-                    use
-                    for use in compounds_from(place, text, morphemes)
-                    if use.headword in self.headwords
-                )
-
-    def _may_be_in(self, text: str) -> bool:
-        if any(word_class == "verb" for _, word_class in self.headwords):
-            return bool(_HANGUL.search(text))  # conjugation can change every syllable
-        return bool(self.as_written.search(text)) or self.word in composed(text)
+    def _is_doubtful(self, use: Use) -> bool:
+        """It takes the sense table to settle a rival. Other hanja make it another word."""
+        entries = self.dictionary.entries_of(use.headword)
+        has_other_hanja = use.origins and not any(entry.is_spelt(use.origins) for entry in entries)
+        return bool(has_other_hanja) or use.role in ("rival", "respelt")
 
     def _is_verb(self) -> bool:
         if not self.word.endswith("다") or " " in self.word:
             return False
-        [morphemes] = analyse([self.word], self.user_words)
-        found = [headword_of(morphemes[0])]
-        found += [use.headword for use in compounds_from(0, self.word, morphemes)]
-        return (self.word, "verb") in found
+        return bool(words_in(self.word, analyse_as_written([self.word])[0], self._alone))
 
-    def _whole_matches(self, text: str, embedder: Embedder) -> list[Span]:
-        [tokens], matches = embedder.tokenize([text]), self.matches(text)
-        starts, ends = {token.start for token in tokens}, {token.end for token in tokens}
-        if _HANGUL.search(text) and not all(a in starts and b in ends for a, b in matches):
-            for chunk in analysed_chunks([text], self.user_words):
-                starts.update(p.offset + m.start for p in chunk for m in p.morphemes)
-                ends.update(p.offset + m.end for p in chunk for m in p.morphemes)
-        return [(start, end) for start, end in matches if start in starts and end in ends]
 
-    def _find_parts(self, compound: Headword) -> list[frozenset[str] | None]:
-        """For each place where a longer word has this one's syllables: None if that is chance,
-        and otherwise the hanja that they have there, if known."""
-        places = [match.start() for match in re.finditer(re.escape(self.word), compound[0])]
-        return [self._as_part(compound, at) for at in places]
+@cache
+def _bundled() -> Locator:
+    return Locator(bundled_dictionary())
 
-    def _as_part(self, compound: Headword, at: int) -> frozenset[str] | None:
-        headwords, size = self._dictionary.headwords, len(self.word)
-        if not (entries := headwords.get(compound)):
-            before, after = compound[0][:at], compound[0][at + size :]
-            is_part = size > 1 and self._is_word(before, "{}-") and self._is_word(after, "-{}")
-            return frozenset() if is_part else None
 
-        hanja = hanja_within(entries, at, size)
-        shared = hanja & self._origins
-        if shared and size > 1:
-            return shared
-        if hanja and not shared:  # 사과 in 인사과
-            return None
-        # One hanja is in many unrelated words, and a native word has none to compare. So the
-        # longer word must be defined by this one, as 눈사람 is by 눈.
-        glosses = analyse([gloss for e in entries for gloss in e.glosses], self.user_words)
-        is_used = any(m.form == self.word and m.tag == "NNG" for gloss in glosses for m in gloss)
-        return shared if is_used else None
-
-    def _is_word(self, rest: str, as_affix: str) -> bool:
-        """Whether the rest of a compound is a noun or an affix, as 한국 and -권 are."""
-        if not (rest := rest.strip()) or self._dictionary.look_up(as_affix.format(rest)):
-            return True
-        if len(rest) == 1:
-            return False
-        if self._dictionary.look_up(rest):
-            return True
-        [morphemes] = analyse([rest], self.user_words)
-        return all(len(m.form) > 1 and m.tag in {*NOUN_TAGS, "SL"} for m in morphemes)
+def _unanalysed(text: str) -> list[Morpheme]:
+    """Text with no Hangul spares loading Kiwi."""
+    return [Morpheme(text, "SL", 0, len(text), 0.0)]

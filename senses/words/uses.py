@@ -1,95 +1,72 @@
-"""The dictionary's words among a text's morphemes."""
+"""A use of a word, and what Kiwi's tags say about it."""
 
-from collections.abc import Iterator
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
-from koelmo.model.text.morphemes import Morpheme, composed
-from koelmo.senses.dictionary.entries import Dictionary, Entry, Headword
+from koelmo.model.text.morphemes import Morpheme
+from koelmo.senses.dictionary.entries import Headword, WordClass
 
+# The dictionary's parts of speech that go with each of Kiwi's tags.
+PARTS_OF_SPEECH: dict[str, tuple[str, ...]] = {
+    "NNG": ("명사",),
+    "NNP": ("명사",),  # a name
+    "NNB": ("의존 명사",),
+    "NP": ("대명사",),
+    "NR": ("수사",),
+    "MM": ("관형사",),
+    "MAG": ("부사",),
+    "MAJ": ("부사",),  # a conjunction
+    "IC": ("감탄사",),
+    "VV": ("동사",),
+    "VA": ("형용사",),
+    "VCN": ("형용사",),  # 아니다
+    "VX": ("보조 동사", "보조 형용사"),
+}
 NOUN_TAGS = frozenset({"NNG", "NNP", "NNB"})
 VERB_TAGS = frozenset({"VV", "VA", "VX", "VCN"})
 
-# Kiwi splits many of the dictionary's words: 은행나무 into two nouns, 공부하다 into a noun and a
-# suffix, 돌아보다 into two verbs. These tags say which runs of morphemes may be one word.
-IN_A_NOUN = NOUN_TAGS | {"XPN", "XSN", "XR"}
-_STARTS_A_VERB = IN_A_NOUN | VERB_TAGS | {"MAG"}
-_ENDS_A_VERB = {"VV": "VV", "VA": "VA", "VX": "VV", "XSV": "VV", "XSA": "VA"}  # and the word's tag
-_MAX_MORPHEMES_PER_WORD = 4
+Role = Literal[
+    "word",  # a morpheme, or several that are written as one word
+    "joined",  # a word only if its context says so: 돌아 왔다, 바람을 피우다, 때로는, an idiom
+    "inner",  # some syllables of a morpheme: 은행 in 한국은행
+    "rival",  # a word of another analysis than Kiwi's best
+    "respelt",  # a rival that takes the text to be misspelt
+]
 
 
 class Use(NamedTuple):
-    """One occurrence of a word in a text."""
+    """One way to read some characters of a sentence as a word."""
 
     start: int
     end: int  # for a verb, the end of the syllables that hold its stem
     headword: Headword
     tag: str
-    first: int  # its first and last morpheme, by their places in the text's analysis
+    morphemes: list[Morpheme]  # the analysis of the sentence in which it is this word
+    first: int  # its first and last morpheme there
     last: int
-    origins: frozenset[str] = frozenset()  # its hanja, where a longer word that holds it has any
+    role: Role = "word"
+    origins: frozenset[str] = frozenset()  # its hanja, where the text or a longer word gives them
+    handicap: float = 0.0  # of a rival: how much less likely Kiwi finds it, in log probability
+
+
+Spot = list[Use]  # the rival uses at one place, Kiwi's own choice first
 
 
 def headword_of(morpheme: Morpheme) -> Headword | None:
-    if morpheme.tag in NOUN_TAGS:
-        return morpheme.form, "noun"
-    return (morpheme.form + "다", "verb") if morpheme.tag in VERB_TAGS else None
+    """Of a lexical morpheme."""
+    if morpheme.tag in VERB_TAGS:
+        return morpheme.form + "다", "verb"
+    return (morpheme.form, "uninflected") if morpheme.tag in PARTS_OF_SPEECH else None
 
 
-def dictionary_uses(text: str, morphemes: list[Morpheme], dictionary: Dictionary) -> list[Use]:
-    """In the text's order. A word of several morphemes comes first, and then its parts."""
-    uses = []
-    hanja_of_part: dict[int, frozenset[str]] = {}
-    for place, morpheme in enumerate(morphemes):
-        for compound in reversed(list(compounds_from(place, text, morphemes))):
-            if entries := dictionary.headwords.get(compound.headword):
-                uses.append(compound)
-                for part in range(place, compound.last + 1):
-                    offset = sum(len(m.form) for m in morphemes[place:part])
-                    if found := hanja_within(entries, offset, len(morphemes[part].form)):
-                        hanja_of_part[part] = found
-        headword = headword_of(morpheme)
-        if headword and headword in dictionary.headwords and morpheme.start < morpheme.end:
-            origins = hanja_of_part.get(place, frozenset())
-            uses.append(
-                Use(morpheme.start, morpheme.end, headword, morpheme.tag, place, place, origins)
-            )
-    return uses
-
-
-def compounds_from(first: int, text: str, morphemes: list[Morpheme]) -> Iterator[Use]:
-    """Each run of morphemes from `first` that could be one word, shortest first."""
-    head = morphemes[first]
-    if head.tag not in _STARTS_A_VERB:
-        return
-    is_noun = head.tag in IN_A_NOUN
-    for last in range(first + 1, min(first + _MAX_MORPHEMES_PER_WORD, len(morphemes))):
-        tail = morphemes[last]
-        is_noun = is_noun and tail.tag in IN_A_NOUN
-        spaced = tail.start > morphemes[last - 1].end
-        if spaced and not is_noun:  # only nouns, such as 의료 보험, are listed with a space
-            return
-        if is_noun or tail.tag in _ENDS_A_VERB:
-            stem = composed(text[head.start : tail.start]) + tail.form
-            if is_noun:
-                yield Use(head.start, tail.end, (stem, "noun"), "NNG", first, last)
-            else:
-                tag = _ENDS_A_VERB[tail.tag]
-                yield Use(head.start, tail.end, (stem + "다", "verb"), tag, first, last)
+def stem_of(headword: Headword) -> str:
+    return headword[0][:-1] if headword[1] == "verb" else headword[0]
 
 
 def use_at(start: int, end: int, headword: Headword, morphemes: list[Morpheme]) -> Use | None:
     """A use of characters that Kiwi did not find as this word. None if it read nothing there."""
     inside = [place for place, m in enumerate(morphemes) if m.start < end and start < m.end]
-    tag = "NNG" if headword[1] == "noun" else "VV"
-    return Use(start, end, headword, tag, inside[0], inside[-1]) if inside else None
+    tag = _USUAL_TAG.get(headword[1], "NNG")
+    return Use(start, end, headword, tag, morphemes, inside[0], inside[-1]) if inside else None
 
 
-def hanja_within(entries: list[Entry], start: int, length: int) -> frozenset[str]:
-    """How these entries' origins spell some of their syllables: 銀杏 for the start of 은행나무."""
-    return frozenset(
-        origin[start : start + length]
-        for entry in entries
-        for origin in entry.origins
-        if len(origin) == len(entry.word) and not origin.isascii()
-        if origin[start : start + length] not in entry.word
-    )
+_USUAL_TAG: dict[WordClass, str] = {"verb": "VV", "particle": "JX", "ending": "EC"}

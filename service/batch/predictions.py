@@ -2,6 +2,7 @@
 
 import unicodedata
 from collections.abc import Callable, Iterable
+from dataclasses import is_dataclass
 from types import NoneType, UnionType
 from typing import Any, Literal, Union, get_args, get_origin
 
@@ -107,7 +108,7 @@ def _spelt_as_known(typed: Iterable[str], known: list[str]) -> set[str]:
 def _arrow_type(hint: Any, labels: list[str]) -> pa.DataType:
     """The Arrow type for a part of `Task.result_type`."""
     origin, arguments = get_origin(hint), get_args(hint)
-    if is_typeddict(hint):
+    if is_typeddict(hint) or is_dataclass(hint):
         fields = get_type_hints(hint)
         return pa.struct({name: _arrow_type(field, labels) for name, field in fields.items()})
     if origin is list:

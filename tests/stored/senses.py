@@ -1,7 +1,6 @@
 """Samples of what came after version 1: sense prototypes, a sense table and jobs of predictions."""
 
 import json
-import lzma
 import shutil
 import tempfile
 from contextlib import suppress
@@ -10,13 +9,10 @@ from unittest.mock import patch
 
 from koelmo.downstream import SenseTagger
 from koelmo.model import Embedder
-from koelmo.senses.building import build, ranker
-from koelmo.senses.dictionary import entries
-from koelmo.senses.table import sense_table
-from koelmo.senses.table.examples import Example
 from koelmo.service.batch.progress import Progress
 from tests import samples
 from tests.running import koelmo
+from tests.senses.building.one_word import building_from
 from tests.service.batch.helpers import PREDICTION_OUTPUTS
 
 WORD = "은행"
@@ -41,7 +37,7 @@ def store_senses():
     texts, senses = samples.labelled(120)
     with tempfile.TemporaryDirectory() as scratch:
         _store_prototypes(texts, senses, Path(scratch))
-        _store_table(texts, senses, Path(scratch))
+        _store_table(texts, senses)
     Path("sense-answers.json").write_text(json.dumps(sense_answers()))
     for output in PREDICTIONS:
         predict(output)
@@ -56,20 +52,7 @@ def _store_prototypes(texts, senses, scratch):
     shutil.rmtree("prototypes/run")
 
 
-def _store_table(texts, senses, scratch):
+def _store_table(texts, senses):
     """Its dictionary has one word, since the archive lives in git."""
-    dictionary = entries.Dictionary(entries.bundled_dictionary().look_up(WORD))
-    (scratch / entries.ENTRIES).write_bytes(lzma.compress(json.dumps(dictionary.entries).encode()))
-    shutil.copy(entries.BUNDLED / "README.md", scratch)
-    examples = [
-        Example(text, (WORD, "noun"), int(sense == "nut"), start=text.index(WORD))
-        for text, sense in zip(texts, senses, strict=True)
-    ]
-    with (
-        patch.object(sense_table, "BUNDLED", scratch),
-        patch.object(build, "bundled_dictionary", return_value=dictionary),
-        patch.object(build, "labelled_uses", return_value=examples),
-        patch.object(build, "written_examples", return_value=[]),
-        patch.object(ranker, "_STEPS", 100),
-    ):
+    with building_from(texts, senses):
         koelmo("senses", "build", "--model", "prototypes", "--out", "sense-table")

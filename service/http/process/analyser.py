@@ -11,10 +11,9 @@ import threading
 from collections.abc import Callable
 from concurrent.futures import ProcessPoolExecutor
 from concurrent.futures.process import BrokenProcessPool
-from functools import partial
 from typing import Any
 
-from koelmo.model.text.morphemes import analyse, delegate_analysis
+from koelmo.model.text.morphemes import delegate_analysis
 from koelmo.service.http.process.parent import when_parent_ends
 
 
@@ -24,7 +23,7 @@ class AnalyserProcess:
     def __init__(self) -> None:
         self._lock = threading.Lock()
         self._pool: ProcessPoolExecutor | None = None
-        delegate_analysis(partial(self._run, analyse))
+        delegate_analysis(self._run)
 
     def close(self) -> None:
         delegate_analysis(None)

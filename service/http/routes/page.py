@@ -75,11 +75,11 @@ def page_routes(backend: Backend) -> APIRouter:
 
     def occurrences(body: FindRequest) -> Any:
         # Imported here, so that a server that only embeds never loads the dictionary's code.
-        from koelmo.senses.sense_tagger import scorer_of
+        from koelmo.senses.sense_tagger import reader_of
         from koelmo.senses.words.finder import WordFinder
 
-        scorer = scorer_of(backend.sense_tagger())  # it knows the operator's glossary
-        finder = WordFinder(body.word, scorer.dictionary, scorer.user_words)
+        # The tagger's locator knows the operator's glossary.
+        finder = WordFinder(body.word, reader_of(backend.sense_tagger()).locator)
         found = zip(body.texts, finder.find(body.texts, backend.embedder), strict=True)
         return [{"uses": uses, "matches": finder.matches(text)} for text, uses in found]
 

@@ -7,6 +7,7 @@ from typing import Any
 from pydantic import BaseModel, ConfigDict, Field, create_model
 from typing_extensions import TypedDict
 
+from koelmo.senses.results import WordsResult
 from koelmo.service.http.routes.token_schemas import Items
 
 
@@ -20,32 +21,13 @@ class TextsRequest(BaseModel):
     texts: Items[str] = Field(description="Each gets one result, a blank one too.")
 
 
-# The senses' schema is written out here, so that describing the route loads no dictionary.
-class CandidateReply(BaseModel):
-    entry: str
-    origin: str | None
-    gloss: str
-    probability: float
-
-
-class WordReply(BaseModel):
-    start: int = Field(description="In code points, into the text as it was sent.")
-    end: int
-    lemma: str = Field(examples=["은행"])
-    entry: str | None = Field(description="The dictionary's id, or null where no entry fits.")
-    origin: str | None = Field(description="The word's hanja or foreign source.", examples=["銀行"])
-    gloss: str | None = Field(description="The definition that fits best.")
-    confidence: float = Field(description="From 0 to 1.")
-    candidates: list[CandidateReply] = Field(description="The lemma's entries, best first.")
-
-
-class WordsReply(BaseModel):
-    words: list[WordReply]
+class SensesRequest(TextsRequest):
+    grammar: bool = Field(False, description="Tag particles and endings too.")
 
 
 class SensesReply(BaseModel):
     model: str = Field(description="The model that the sense table was built for.")
-    results: list[WordsReply]
+    results: list[WordsResult]
 
 
 class TaskSummary(BaseModel):

@@ -1,12 +1,13 @@
 """The routes of saved tasks, and of the dictionary. Each is known only as a `Task`."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from dataclasses import dataclass
+from functools import partial
 
 import orjson
 from fastapi import APIRouter, Request, Response
 
-from koelmo.downstream.task import Task
+from koelmo.downstream.task import Result, Task
 from koelmo.service.http import replies
 from koelmo.service.http.backend import Backend
 from koelmo.service.http.errors import RequestError
@@ -15,6 +16,7 @@ from koelmo.service.http.limits.counting import Counted, Keep
 from koelmo.service.http.routes.quick import QuickRoute
 from koelmo.service.http.routes.task_schemas import (
     SensesReply,
+    SensesRequest,
     TasksReply,
     TaskSummary,
     TextsRequest,
@@ -28,10 +30,10 @@ _MAX_BYTES_PER_CHARACTER = 6  # in JSON, as \u0000
 class _JsonResults:
     """Results wait for the rest of their request as JSON, which is far smaller than objects."""
 
-    task: Task
+    results: Callable[[list[str]], list[Result]]
 
     def __call__(self, texts: list[str], /) -> list[bytes]:
-        return list(map(orjson.dumps, self.task.results(texts)))
+        return list(map(orjson.dumps, self.results(texts)))
 
 
 async def admit_for_task(
@@ -68,12 +70,13 @@ def task_routes(backend: Backend) -> APIRouter:
     ]
 
     @router.post("/v1/senses", response_model=SensesReply)
-    async def senses(body: TextsRequest, request: Request) -> Response:
-        """The dictionary sense of each noun, verb and adjective. The first call loads Kiwi."""
+    async def senses(body: SensesRequest, request: Request) -> Response:
+        """The dictionary entry and definition of each word. The first call loads Kiwi."""
         tagger = await backend.senses.loaded()
         _, cost = await admit_for_task(backend, request, tagger, "texts", body.texts)
         await backend.senses.running()
-        results = await backend.run(request, _JsonResults(tagger), body.texts, cost.sizes)
+        tag = partial(tagger.results, grammar=True) if body.grammar else tagger.results
+        results = await backend.run(request, _JsonResults(tag), body.texts, cost.sizes)
         written = replies.listed([result] for result in results)
         return replies.json_reply(
             replies.fields({"model": tagger.model_id}, results=written), cost.reply_bytes
@@ -106,7 +109,7 @@ def _add_task_route(router: APIRouter, backend: Backend, name: str, task: Task) 
         texts = body.texts
         echoed = _MAX_BYTES_PER_CHARACTER * sum(map(len, texts))
         _, cost = await admit_for_task(backend, request, task, "texts", texts, echoed)
-        results = await backend.run(request, _JsonResults(task), texts, cost.sizes)
+        results = await backend.run(request, _JsonResults(task.results), texts, cost.sizes)
         rows = (_row(row, texts[row], result, task.model_id) for row, result in enumerate(results))
         return replies.json_reply(
             replies.fields({}, results=replies.listed(rows)), cost.reply_bytes

@@ -1,7 +1,8 @@
 import pytest
 
-from koelmo.downstream import SenseTagger, TaskError
-from koelmo.senses.dictionary.entries import bundled_dictionary
+from koelmo import SenseTagger, find
+from koelmo.downstream import TaskError
+from koelmo.senses.dictionary.files import bundled_dictionary
 from koelmo.senses.dictionary.glossary import read_glossary
 from tests.running import ROOT
 from tests.samples import write_lines
@@ -9,7 +10,6 @@ from tests.samples import write_lines
 HEADER = "word,definition,example"
 
 
-@pytest.mark.slow  # a glossary with new words loads a second Kiwi
 def test_a_glossary_adds_senses_and_words_and_leaves_the_rest():
     tagger = SenseTagger.load(glossary=ROOT / "docs/examples/glossary.csv")
     texts = {
@@ -22,6 +22,43 @@ def test_a_glossary_adds_senses_and_words_and_leaves_the_rest():
         [word] = [word for word in words if word.lemma == lemma]
         assert word.entry.startswith("glossary:") == is_own, word
     assert tagger.fingerprint != SenseTagger.load().fingerprint
+
+
+def with_glossary(tmp_path, *rows):
+    return SenseTagger.load(glossary=write_lines(tmp_path / "a.csv", [HEADER, *rows]))
+
+
+def test_an_added_sense_takes_only_the_uses_that_fit_it(tmp_path):
+    examples = (
+        "두 사건이 독립일 확률을 구한다|주사위에서 짝수가 나오는 사건|배반 사건의 확률은 더한다"
+    )
+    tagger = with_glossary(tmp_path, f"사건,확률에서 시행의 결과,{examples}")
+    texts = [
+        "동전의 앞면이 나오는 사건의 확률은 반이다",
+        "경찰이 살인 사건을 수사한다",
+        "이번 사건으로 많은 사람이 다쳤다",
+        "그 사건은 세상을 놀라게 했다",
+        "사건의 진상을 밝혀야 한다",
+        "이 사건 심판청구를 기각한다",
+        "두 사건은 서로 관련이 없었다고 검찰은 밝혔다",
+    ]
+    assert [m.row for m in find("사건", texts, sense="glossary:사건:1", tagger=tagger)] == [0]
+
+
+def test_any_word_can_be_added_and_no_other_tagger_learns_it(tmp_path, tagger):
+    own = with_glossary(
+        tmp_path,
+        "API,프로그램의 창구,API를 호출한다",
+        "겁나,아주,이거 겁나 맛있다",
+        "킹받다,화나다,진짜 킹받네",
+        "아예,우리 팀의 말버릇,아예 그렇게 하자",
+    )
+    texts = ["새 api가 겁나 빠르다", "느려서 킹받았다"]
+    lemmas = [[w.lemma for w in words if w.source == "glossary"] for words in own.tag(texts)]
+    assert lemmas == [["API", "겁나"], ["킹받다"]]
+    assert [(m.row, m.entry) for m in find("API", texts, tagger=own)] == [(0, "glossary:API:1")]
+    assert own.tag(["아예 그렇게 하자"])[0][0].source == "glossary"
+    assert all(w.source != "glossary" for words in tagger.tag(texts) for w in words)
 
 
 def test_examples_may_share_a_cell_or_continue_a_row_however_the_file_was_saved(tmp_path):
@@ -47,7 +84,7 @@ def test_examples_may_share_a_cell_or_continue_a_row_however_the_file_was_saved(
         )
         assert [(s.entry.id, s.headword[1], len(s.examples)) for s in senses] == [
             ("glossary:킹받다:1", "verb", 2),
-            ("glossary:캐나다:1", "noun", 1),
+            ("glossary:캐나다:1", "uninflected", 1),
         ]
 
 

@@ -4,7 +4,6 @@ import pytest
 
 from koelmo.downstream import TaskError
 from koelmo.model import Embedder
-from koelmo.senses.words import finder
 from koelmo.senses.words.finder import WordFinder
 
 
@@ -60,8 +59,9 @@ def test_an_empty_word_is_refused():
         WordFinder(" \u200b")
 
 
-def test_one_endless_word_is_analysed_a_few_times_not_once_per_match(bundled, monkeypatch):
-    calls, analyse = [], finder.analyse
-    monkeypatch.setattr(finder, "analyse", lambda *given: calls.append(1) or analyse(*given))
-    WordFinder("가").find(["가" * 300], bundled)
-    assert len(calls) < 10
+def test_a_verb_that_no_dictionary_has_is_found_by_its_lemma(bundled):
+    assert marked("업데이트되다", "앱이 업데이트됐다", bundled) == "앱이 [업데이트됐]다"
+
+
+def test_a_lemma_that_kiwi_misses_is_found_where_the_text_is_known_to_hold_it(bundled):
+    assert marked("날다", "하늘을 나는 새", bundled, anywhere=True) == "하늘을 [나]는 새"

@@ -33,6 +33,9 @@ def test_senses_use_their_own_model_and_kiwi_runs_apart_from_first_use(tiny, emb
         assert reply == expected
         assert reply["model"] != embedder.model_id
         assert SensesReply.model_validate(reply).model_dump() == reply
+        with_grammar = client.post("/v1/senses", json={"texts": TEXTS, "grammar": True}).json()
+        assert with_grammar["results"] == approximately(tagger.results(TEXTS, grammar=True))
+        assert "조사" in str(with_grammar)
         assert "차례가 적힌 종이" in str(reply)
 
         [first] = kiwi_processes(client)

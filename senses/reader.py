@@ -1,0 +1,151 @@
+"""Reads sentences: locates their words, has the table score them, and settles each spot.
+
+The tagger and `find` both read this way, which is why they agree.
+"""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from itertools import islice
+from typing import NamedTuple
+
+import numpy as np
+
+from koelmo.model import Embedder
+from koelmo.model.arrays import Floats
+from koelmo.model.errors import TaskError
+from koelmo.senses.dictionary.entries import LEXICAL, Entry, Headword
+from koelmo.senses.dictionary.glossary import OwnSense
+from koelmo.senses.table.own_senses import OwnSenses
+from koelmo.senses.table.priors import by_priors, given_hanja
+from koelmo.senses.table.scored import ScoredEntry, Table
+from koelmo.senses.words.locator import Located, Locator
+from koelmo.senses.words.sentences import Sentence, in_chunks, sentences_of
+from koelmo.senses.words.uses import Spot, Use
+
+# A use gets no entry only when that is this likely. Short of it, the best entry with its low
+# confidence says more than nothing would.
+_NO_ENTRY_FROM = 0.75
+_LEAST_FIT_OF_A_GUESS = 0.5  # of a use that is no word in Kiwi's own analysis
+
+
+class Reading(NamedTuple):
+    """A use that has won its spot."""
+
+    use: Use
+    entries: list[ScoredEntry]  # best first
+    vector: Floats
+    is_established: bool  # Kiwi found it as a word, or it beat the one that Kiwi found
+    is_part: bool = False  # of a longer word that has an entry
+
+    @property
+    def fit(self) -> float:
+        """The probability that some entry fits."""
+        return sum(scored.probability for scored in self.entries)
+
+    @property
+    def best(self) -> ScoredEntry | None:
+        """The entry to name, or None if none fits."""
+        return self.entries[0] if self.fit > 1 - _NO_ENTRY_FROM else None
+
+
+class Reader:
+    def __init__(self, table: Table, embedder: Embedder, glossary: Sequence[OwnSense]) -> None:
+        self.table, self.embedder, self.dictionary = table, embedder, table.dictionary
+        new_words = [s.headword for s in glossary if s.headword not in self.dictionary.headwords]
+        if glossary:
+            self.dictionary = self.dictionary.with_entries(sense.entry for sense in glossary)
+        self.locator = Locator(self.dictionary, new_words)
+        self._own = dict[Headword, tuple[list[Entry], OwnSenses]]()
+        self._own = self._learnt(glossary)
+
+    def locate(
+        self, sentences: Iterable[Sentence], *, grammar: bool = False
+    ) -> Iterator[list[Located]]:
+        """A chunk at a time, to be given to `read`."""
+        for chunk in in_chunks(sentences):
+            analyses = self.table.analyse([sentence.text for sentence in chunk])
+            yield self.locator.locate(chunk, analyses, grammar=grammar, admits=self.table.admits)
+
+    def read(self, located: Sequence[Located]) -> list[list[Reading]]:
+        """Each sentence's words, in order."""
+        return list(map(_consistent, self._readings(located)))
+
+    def read_examples(self, examples: Sequence[tuple[str, Headword]]) -> list[Reading | None]:
+        """Each text is known to hold its word. None where even its letters are not there."""
+        found: list[Reading | None] = [None] * len(examples)
+        for chunk in self.locate(sentences_of((text for text, _ in examples), self.dictionary)):
+            words = [examples[some.sentence.row][1] for some in chunk]
+            narrowed = list(map(Located.narrowed_to, chunk, words))
+            for some, readings in zip(narrowed, self._readings(narrowed), strict=True):
+                found[some.sentence.row] = found[some.sentence.row] or next(iter(readings), None)
+        return found
+
+    def _readings(self, located: Sequence[Located]) -> list[list[Reading]]:
+        if not (worded := [some for some in located if some.spots]):
+            return [[] for _ in located]
+        texts, spots = [some.sentence.text for some in worded], [some.spots for some in worded]
+        scored = zip(*self.table.score(texts, spots, self.embedder), strict=True)
+        return [
+            [self._settled(spot, list(islice(scored, len(spot)))) for spot in some.spots]
+            for some in located
+        ]
+
+    def _settled(self, spot: Spot, scored: list[tuple[list[ScoredEntry], Floats]]) -> Reading:
+        use, (entries, vector) = spot[0], scored[0]
+        if len(spot) > 1 and not use.origins and use.headword not in self._own:
+            fits = [sum(entry.probability for entry in entries) for entries, _ in scored]
+            if max(fits) > 1 - sum(fits):
+                use, (entries, vector) = spot[best := fits.index(max(fits))], scored[best]
+        if not entries and use.headword not in self._own:
+            entries = by_priors(self.table.dictionary.entries_of(use.headword))
+        if use.origins and self.table.knows_definitions:
+            entries = given_hanja(entries, use, self.dictionary)
+        if use.headword in self._own:
+            own_entries, senses = self._own[use.headword]
+            shares = senses.probabilities(vector, sum(entry.probability for entry in entries))
+            entries = [entry.scaled(1 - sum(shares)) for entry in entries]
+            entries += (ScoredEntry(p, e, 0, [p]) for p, e in zip(shares, own_entries, strict=True))
+        if len(entries) > 1:
+            entries.sort(key=lambda entry: -entry.probability)
+        return Reading(use, entries, vector, use is not spot[0] or use.role == "word")
+
+    def _learnt(
+        self, glossary: Sequence[OwnSense]
+    ) -> dict[Headword, tuple[list[Entry], OwnSenses]]:
+        found = iter(self.read_examples([(e, s.headword) for s in glossary for e in s.examples]))
+        entries, vectors = defaultdict(list), defaultdict(list)
+        for sense in glossary:
+            readings = dict(zip(sense.examples, found, strict=False))
+            if lacking := [text for text, reading in readings.items() if not reading]:
+                word = sense.entry.word
+                raise TaskError(f"{sense.source}: {word!r} is not in the example {lacking[0]!r}")
+            entries[sense.headword].append(sense.entry)
+            vectors[sense.headword].append(np.array([r.vector for r in readings.values() if r]))
+        return {
+            word: (entries[word], OwnSenses(vectors[word], self.table.centres_of(word)))
+            for word in entries
+        }
+
+
+def _consistent(readings: list[Reading]) -> list[Reading]:
+    """Without the guesses that do not fit, and the words of an analysis that a rival has beaten."""
+    kept = [r for r in readings if r.is_established or r.fit >= _LEAST_FIT_OF_A_GUESS]
+    rivals = [reading.use for reading in kept if reading.use.role in ("rival", "respelt")]
+    for rival in rivals:
+        if any(reading.use is rival for reading in kept):
+            kept = [reading for reading in kept if not _is_beaten_by(rival, reading.use)]
+    whole = None
+    for place, reading in enumerate(kept):
+        if (use := reading.use).headword[1] not in LEXICAL:
+            continue
+        if whole and use.end <= whole.end and use.end - use.start < whole.end - whole.start:
+            kept[place] = reading._replace(is_part=True)
+        elif reading.best:
+            whole = use
+    return kept
+
+
+def _is_beaten_by(rival: Use, use: Use) -> bool:
+    if use.role in ("rival", "respelt"):
+        return rival.start < use.start < rival.end
+    return use.start >= rival.start and use.morphemes[use.first] not in rival.morphemes

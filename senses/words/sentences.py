@@ -1,0 +1,83 @@
+"""Texts cut into sentences. Each is read alone, so that its neighbours never change its words."""
+
+import re
+from collections.abc import Iterable, Iterator
+from typing import NamedTuple
+
+from koelmo.model.runtime.cancellation import raise_if_cancelled
+from koelmo.model.text.morphemes import Span, analyse_as_written, composed_with_spans
+from koelmo.senses.dictionary.dictionary import Dictionary
+from koelmo.senses.words.hanja import in_hangul
+
+_LONGEST_SENTENCE = 1000  # characters
+_CHARACTERS_PER_CHUNK = 16_000
+# A line's end, or a stop with the quotes that it closes. The dots in "1." and in dates are none.
+_END = re.compile(
+    r"\n|(?<![\d.])(?:[.!?。]++[\"'”’)\]」』]*+(?=\s)|(?<=[가-힣])[.!?。]++(?=[가-힣]))"
+    r"|(?<=\d)[!?]++(?=\s)"
+)
+_LINE_END_IN_HANGUL = re.compile("(?<![가-힣])([가-힣]{1,20}+)\n(?=([가-힣]{1,20}))")
+# Where a sentence is too long: after the last word that fits, or before the last syllable.
+_FORCED_CUTS = [re.compile(cut, re.DOTALL) for cut in (r".+\s", ".+(?=[가-힣])")]
+
+
+class Sentence(NamedTuple):
+    row: int  # of its text, among those given
+    text: str  # composed, with hanja read as Hangul, and with a space for each #
+    hanja: str  # the same with the hanja that the writer gave, each in its syllable's place
+    offset: int  # in the composed text
+    spans: list[Span] | None  # where each character of the composed text was, if it has moved
+
+    def as_given(self, start: int, end: int) -> Span:
+        """Where these characters of the sentence are in the text that the caller gave."""
+        start, end = start + self.offset, end + self.offset
+        return (self.spans[start][0], self.spans[end - 1][1]) if self.spans else (start, end)
+
+
+def sentences_of(texts: Iterable[str], dictionary: Dictionary) -> Iterator[Sentence]:
+    for row, given in enumerate(texts):
+        text, spans = composed_with_spans(given)
+        text = text.replace("#", " ")  # Kiwi would keep a hashtag whole
+        for start, end in sentence_spans(text):
+            yield Sentence(row, *in_hangul(text[start:end], dictionary), start, spans)
+
+
+def in_chunks(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
+    """As many at a time as fit in memory with their analyses and vectors."""
+    chunk, size = list[Sentence](), 0
+    for sentence in sentences:
+        chunk.append(sentence)
+        if (size := size + len(sentence.text) + 1) >= _CHARACTERS_PER_CHUNK:
+            raise_if_cancelled()
+            yield chunk
+            chunk, size = [], 0
+    if chunk:
+        yield chunk
+
+
+def sentence_spans(text: str) -> Iterator[Span]:
+    """Without the white space between them."""
+    inside_words = _line_ends_inside_words(text) if "\n" in text else set()
+    ends = [end.end() for end in _END.finditer(text) if end.start() not in inside_words]
+    start = 0
+    for end in [*ends, len(text)]:
+        while start < end:
+            stop = min(end, start + _LONGEST_SENTENCE)
+            if stop < end:
+                cuts = (cut.match(text, start, stop) for cut in _FORCED_CUTS)
+                stop = next((cut.end() for cut in cuts if cut), stop)
+            if sentence := (padded := text[start:stop]).strip():
+                start += len(padded) - len(padded.lstrip())
+                yield start, start + len(sentence)
+            start = stop
+
+
+def _line_ends_inside_words(text: str) -> set[int]:
+    """Text that was wrapped to a page's width has these: 심⏎의."""
+    ends = list(_LINE_END_IN_HANGUL.finditer(text))
+    analyses = analyse_as_written([end[0] + end[2] for end in ends])
+    return {
+        end.end(1)
+        for end, morphemes in zip(ends, analyses, strict=True)
+        if any(m.start < len(end[1]) < m.end and " " not in m.form for m in morphemes)
+    }
