@@ -74,9 +74,10 @@ def run_and_report(job: request.Request, work: "Work") -> None:
     from koelmo.service.batch.job import run_job
 
     outcome = run_job(job, work)
-    if not work.drops_rows:
+    if work.keeps_rows:
         unread = f", of which {outcome.faults:,} could not be read and are empty"
         print(f"Wrote {outcome.rows:,} rows to {job.output}{unread if outcome.faults else ''}")
     elif outcome.rows_written is not None:
         unread = f"; {outcome.faults:,} could not be read" if outcome.faults else ""
-        print(f"Wrote {outcome.rows_written:,} of {outcome.rows:,} rows to {job.output}{unread}")
+        written = f"{outcome.rows_written:,} {'rows from' if work.splits_rows else 'of'}"
+        print(f"Wrote {written} {outcome.rows:,} rows to {job.output}{unread}")

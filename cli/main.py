@@ -15,6 +15,8 @@ from koelmo.cli.failures import reported
 from koelmo.cli.local_paths import LocalPathsGroup
 
 _MODULE_OF_COMMAND = {
+    "read": "study",
+    "vocab": "study",
     "find": "find",
     "serve": "serve",
     "embed": "embed",

@@ -1,4 +1,5 @@
 import os
+import shutil
 
 import pytest
 from hypothesis import settings
@@ -58,3 +59,31 @@ def imported(tmp_path_factory):
 def server(tiny, device):
     with served("--model", tiny, "--device", device) as client:
         yield client
+
+
+@pytest.fixture(scope="module")
+def browser():
+    from playwright.sync_api import sync_playwright
+
+    if not (chromium := shutil.which("chromium")):
+        pytest.skip("needs chromium on the PATH")
+    is_root = hasattr(os, "geteuid") and os.geteuid() == 0
+    quiet = ["--disable-background-networking", "--disable-component-update", "--disable-sync"]
+    only_loopback = "--host-resolver-rules=MAP * ~NOTFOUND, EXCLUDE 127.0.0.1"
+    with sync_playwright() as playwright:
+        yield playwright.chromium.launch(
+            executable_path=chromium, chromium_sandbox=not is_root, args=[*quiet, only_loopback]
+        )
+
+
+@pytest.fixture
+def tab(browser):
+    """An empty tab. A script's error or a request to another host fails the test."""
+    tab, faults = browser.new_page(viewport={"width": 1280, "height": 900}), []
+    local = ("http://127.0.0.1:", "file:")
+    tab.on("pageerror", lambda error: faults.append(error))
+    tab.on("request", lambda sent: sent.url.startswith(local) or faults.append(sent.url))
+    tab.on("console", lambda said: "Content Security" in said.text and faults.append(said.text))
+    yield tab
+    tab.close()
+    assert faults == []

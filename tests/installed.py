@@ -83,6 +83,12 @@ def check_the_front_door_finds_the_bundled_model_and_dictionary():
     assert SenseTagger.load().model_id == Embedder.load().model_id == Tagger().model_id
 
 
+def check_a_reading_page_and_a_deck_are_written():
+    run("read", SOURCE / "docs/examples/autumn.srt", "page.html")
+    assert "銀杏" in Path("page.html").read_text("utf-8")
+    assert "definitions to deck.apkg" in run("vocab", "page.html", "--out", "deck.apkg")
+
+
 def check_a_missing_extra_is_named():
     assert not any(map(find_spec, ["torch", "sklearn", "scipy", "spacy"]))
     for code, extra in [

@@ -67,6 +67,9 @@ def add_tag_command(commands: typer.Typer) -> None:
             list[str] | None,
             Option(metavar="SENSE", help="Keep only the rows with this entry id or hanja."),
         ] = None,
+        per_word: Annotated[
+            bool, Option("--per-word", help="Write one plain row for each word, for a pivot table.")
+        ] = False,
         *,
         job: JobFlags,
     ) -> None:
@@ -82,21 +85,28 @@ def add_tag_command(commands: typer.Typer) -> None:
                 precision=job.precision,
             )
 
-        _run(load, job.as_request(source, output or STANDARD_STREAM), min_confidence, only)
+        request = job.as_request(source, output or STANDARD_STREAM)
+        _run(load, request, min_confidence, only, per_word=per_word)
 
 
 def _run(
-    load: Callable[[], Task], request: Request, min_confidence: float, only: list[str] | None
+    load: Callable[[], Task],
+    request: Request,
+    min_confidence: float,
+    only: list[str] | None,
+    *,
+    per_word: bool = False,
 ) -> None:
     from koelmo.service.batch.job import print_job
     from koelmo.service.batch.predictions import PredictionWork
+    from koelmo.service.batch.word_rows import WordRowsWork
 
     prints = request.output == STANDARD_STREAM
     if prints and (request.resume or request.overwrite or request.cluster):
         raise typer.BadParameter("--resume, --overwrite and --engine ray need an OUTPUT")
     if not 0 <= min_confidence <= 1:
         raise typer.BadParameter("it must be from 0 to 1", param_hint="--min-confidence")
-    work = PredictionWork(load(), min_confidence, only or ())
+    work = (WordRowsWork if per_word else PredictionWork)(load(), min_confidence, only or ())
     if prints:
         print_job(request, work)
     else:

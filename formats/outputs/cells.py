@@ -19,13 +19,14 @@ _LONGEST_CELL = 32_767  # in UTF-16 code units: Excel's limit
 
 
 def header(layout: Layout) -> list[str]:
-    return ["row", *layout.kept, *_result_columns(layout), *["error"] * layout.reports_errors]
+    names = [*layout.kept, *_result_columns(layout)]
+    return ["row"] * layout.numbers_rows + names + ["error"] * layout.reports_errors
 
 
 def cell_rows(chunk: Chunk, layout: Layout) -> Iterator[list[Any]]:
     result_columns = _result_columns(layout).values()
     for index, (row, result) in enumerate(zip(chunk.rows, chunk.results, strict=True)):
-        cells = [row, *(as_plain(column[index]) for column in chunk.kept)]
+        cells = [row] * layout.numbers_rows + [as_plain(column[index]) for column in chunk.kept]
         cells += [cell_of(result) for cell_of in result_columns]
         yield cells + [chunk.errors[index]] * layout.reports_errors
 

@@ -32,6 +32,7 @@ class Layout:
     results: dict[str, pa.DataType]
     vectors: VectorShape | None
     reports_errors: bool
+    numbers_rows: bool = True  # only CSV and xlsx can leave `row` out
 
 
 @dataclass(frozen=True)

@@ -20,7 +20,13 @@ class Work(ABC):
     characters_per_block: int = 32_000
     can_use_gpu: bool = True
     drops_rows: bool = False  # whether it may leave input rows out of the output, as --only does
+    splits_rows: bool = False  # whether an input row may become several
     vectors: VectorShape | None = None  # if the output has any
+
+    @property
+    def keeps_rows(self) -> bool:
+        """Whether the output has exactly one row for each of the input's."""
+        return not (self.drops_rows or self.splits_rows)
 
     @abstractmethod
     def output_format(self, request: Request) -> OutputFormat:

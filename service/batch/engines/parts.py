@@ -66,7 +66,7 @@ class Parts:
         written = self._written()
         if any(rows.start not in written for rows in plan.summary.blocks_left):
             raise self._not_shared()
-        if not plan.work.drops_rows:
+        if plan.work.keeps_rows:
             return Written(self.folder, plan.summary.rows)
         with ThreadPool(REQUESTS_AT_ONCE) as pool:
             return Written(self.folder, sum(pool.map(self._rows_in, written)))
@@ -88,7 +88,7 @@ class Parts:
         sizes = {0: 0} | {rows.start: len(rows) for rows in plan.summary.blocks_left}
         schema = pq.read_schema(pa.BufferReader(as_file(no_rows(self.layout), self.layout)))
         for start in self._written():
-            has_all_rows = plan.work.drops_rows or self._rows_in(start) == sizes.get(start)
+            has_all_rows = not plan.work.keeps_rows or self._rows_in(start) == sizes.get(start)
             has_columns = pq.read_schema(self.folder / self._name(start)) == schema
             if not (start in sizes and has_all_rows and has_columns):
                 raise read_differently(plan.request.output)

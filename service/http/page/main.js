@@ -1,14 +1,15 @@
 // Every event calls `update`, which cancels the work under way and brings the page up to date.
-import { copyRequest, showServerInfo } from "./controls.js";
+import { copyRequest, explainControls, showServerInfo } from "./controls.js";
 import { EXAMPLES } from "./examples.js";
 import { Results } from "./results.js";
 import { Unavailable, call, forgetReplies } from "./server/api.js";
 import { askForKey, closeKeyForm, onKeyGiven } from "./server/key-form.js";
 import { watchServer } from "./server/watch.js";
+import { closesSheet, openSheet } from "./shared/card.js";
 import { analyse } from "./text/analysis.js";
 import { choiceAfterEdit, defaultChoice } from "./text/choice.js";
-import { saveDraft, savedDraft } from "./text/draft.js";
-import { byId, element, say } from "./views/dom.js";
+import { save, saved } from "./text/draft.js";
+import { byId, element, say } from "./shared/dom.js";
 
 const TYPING_PAUSE_MS = 300;
 const BUSY_PAUSE_MS = 1000;
@@ -16,6 +17,14 @@ const WORKING = "Working…";
 const LOADING = "Loading the dictionary. The first request takes a few seconds…";
 
 const texts = byId("texts");
+const chosenWord = () => byId("reading").querySelector("[aria-pressed=true]");
+const revealHeatMap = () => byId("heat")?.scrollIntoView({ block: "nearest" });
+// On a narrow screen, the panel that a choice changes would be out of sight.
+const REVEAL = {
+  entries: () => openSheet(byId("card"), chosenWord()),
+  similarity: () => matchMedia("(max-width: 55.99rem)").matches && revealHeatMap(),
+};
+const setAside = saved("set-aside") ?? []; // the visitor's own texts that examples have replaced
 const state = {
   isConnected: false,
   hasDictionary: false, // whether the server has answered for senses, so that it has loaded them
@@ -24,9 +33,9 @@ const state = {
   choice: null,
   isVisitorsChoice: false, // if not, the page chooses again whenever the text changes
 };
-const results = new Results(state, (choice) => {
+const results = new Results(state, (choice, shownIn) => {
   Object.assign(state, { choice, isVisitorsChoice: true });
-  update();
+  update((panel) => panel === shownIn && REVEAL[panel]());
 });
 let work = new AbortController();
 let nextUpdate;
@@ -35,19 +44,22 @@ function stopWork() {
   work.abort();
   clearTimeout(nextUpdate);
   results.markStale();
+  say("copied", "");
 }
 
-async function update() {
+// `onFilled` is called with the id of each panel, once it is up to date.
+async function update(onFilled = () => {}) {
   stopWork();
   const { signal } = (work = new AbortController());
-  byId("alpha-label").hidden = byId("merge").value !== "weighted";
+  byId("retry").hidden = true;
   try {
     say("activity", state.hasDictionary ? WORKING : LOADING);
     if (!state.isConnected) await connect(signal);
     if (state.textRead !== texts.value) await readText(signal);
     say("problem", "");
     say("activity", WORKING);
-    await results.fill(signal);
+    explainControls(state.choice);
+    await results.fill(signal, onFilled);
   } catch (error) {
     if (!signal.aborted) report(error);
   }
@@ -92,6 +104,7 @@ function report(error) {
     nextUpdate = setTimeout(update, BUSY_PAUSE_MS);
   } else {
     say("problem", `The text could not be read (${error.message}).`);
+    byId("retry").hidden = false;
   }
 }
 
@@ -111,9 +124,25 @@ const reportLost = watchServer({
 
 const exampleText = (word) => EXAMPLES[word].join("\n");
 
+const isOwnText = (text) => text.trim() && !Object.keys(EXAMPLES).map(exampleText).includes(text);
+
 function showExample(word) {
-  texts.value = exampleText(word);
-  saveDraft(texts.value);
+  if (isOwnText(texts.value)) setAside.push(texts.value);
+  showText(exampleText(word));
+}
+
+// A text that was typed since then takes its turn, so that none is lost.
+function showOwnText() {
+  if (isOwnText(texts.value)) setAside.unshift(texts.value);
+  showText(setAside.pop());
+  texts.focus();
+}
+
+function showText(text) {
+  texts.value = text;
+  save("text", text);
+  save("set-aside", setAside);
+  byId("own-text").hidden = !setAside.length;
   state.isVisitorsChoice = false;
   state.textRead = null;
   update();
@@ -121,12 +150,24 @@ function showExample(word) {
 
 // The text area is only read while someone types, so a syllable being composed is left alone.
 texts.addEventListener("input", () => {
-  saveDraft(texts.value);
+  save("text", texts.value);
   stopWork();
   nextUpdate = setTimeout(update, TYPING_PAUSE_MS);
 });
-for (const id of ["layer", "merge", "alpha", "route", "language"]) byId(id).onchange = update;
-byId("copy").onclick = copyRequest;
+for (const id of ["layer", "merge", "alpha", "route", "language"]) byId(id).onchange = () => update();
+byId("copy").onclick = () => copyRequest(update);
+byId("retry").onclick = () => update();
+byId("own-text").onclick = showOwnText;
+byId("entries").onclick = (event) => {
+  if (!event.target.matches(".onward")) return;
+  event.preventDefault();
+  byId("card").classList.remove("open");
+  byId("vectors").focus({ preventScroll: true });
+  byId("vectors").scrollIntoView();
+  revealHeatMap();
+};
+closesSheet(byId("card"), byId("close"), chosenWord);
+texts.onfocus = () => byId("card").classList.remove("open");
 onKeyGiven(update);
 byId("examples").append(
   ...Object.keys(EXAMPLES).map((word) =>
@@ -134,5 +175,4 @@ byId("examples").append(
   ),
 );
 
-texts.value = savedDraft() ?? exampleText("은행");
-update();
+showText(saved("text") ?? exampleText("은행"));

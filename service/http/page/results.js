@@ -1,13 +1,12 @@
 // Fills each panel whose inputs have changed, and asks the server for what that needs.
-import { gatesLayer, valuesOf, vectorOptions } from "./controls.js";
+import { gatesLayer, usesSenseTable, valuesOf, vectorOptions } from "./controls.js";
 import { EMBEDDINGS, Refusal, SENSES, cachedCall } from "./server/api.js";
 import { snippet } from "./server/snippets.js";
 import { findUses, tokensOf } from "./text/uses.js";
-import { byId, element, note, say } from "./views/dom.js";
+import { byId, element, note, say } from "./shared/dom.js";
 import { Panel } from "./views/panel.js";
-import { entryCard } from "./views/senses/entries.js";
-import { reading, summary } from "./views/senses/reading.js";
-import { senseColours } from "./views/senses/sense.js";
+import { entryCard, reading, summary } from "./views/senses/reading.js";
+import { senseColours } from "./views/senses/colours.js";
 import { gates } from "./views/vectors/gates.js";
 import { similarity } from "./views/vectors/similarity.js";
 import { substitutes } from "./views/vectors/substitutes.js";
@@ -48,12 +47,12 @@ export class Results {
     this.#panels.forEach((panel) => panel.forget());
   }
 
-  async fill(signal) {
+  async fill(signal, onFilled) {
     const { analysis, choice } = this.#state;
     const { sentences } = analysis;
     const colourOf = senseColours(sentences, choice?.lemma);
     const view = { sentences, choice, colourOf, choose: this.#choose };
-    const fill = (id, build) => this.#fillPanel(id, build, signal);
+    const fill = (id, build) => this.#fillPanel(id, build, signal).then(() => onFilled(id));
     const post = (path, body) => cachedCall(path, signal, body);
 
     byId("word").textContent = choice?.lemma ?? "a word";
@@ -67,23 +66,19 @@ export class Results {
       return;
     }
 
-    const find = () => findUses(sentences, choice, signal);
+    const found = findUses(sentences, choice);
+    const { uses } = found;
     await fill("similarity", async () => {
-      const found = await find();
-      const { results } = await post(EMBEDDINGS, vectorsRequest(found.uses));
-      return similarity(
-        found,
-        results.flatMap((result) => result.vectors),
-        colourOf,
-      );
+      const fromTable = usesSenseTable(choice);
+      const request = { ...vectorsRequest(uses), senses_of: fromTable ? choice.lemma : null };
+      return similarity(found, await post("page/vectors", request), fromTable, colourOf);
     });
-    await fill("request", async () => {
+    await fill("request", () => {
       const [route, language] = valuesOf("route", "language");
       const request =
         route === "senses"
           ? [SENSES, analysis.request]
-          : [EMBEDDINGS, vectorsRequest((await find()).uses)];
-      byId("copied").textContent = "";
+          : [EMBEDDINGS, vectorsRequest(uses)];
       return [element("pre", { tabindex: 0, "data-key": "code" }, snippet(language, ...request))];
     });
     await fill("gates", async () => {
@@ -95,7 +90,6 @@ export class Results {
       );
     });
     await fill("substitutes", async () => {
-      const { uses } = await find();
       const guesses = [];
       for (const use of uses) {
         const token = use.sentence.tokens.indexOf(tokensOf(use)[0]);
@@ -113,7 +107,7 @@ export class Results {
     try {
       nodes = await build();
     } catch (error) {
-      if (!(error instanceof Refusal) || error.needsKey || error.isBusy) throw error;
+      if (!(error instanceof Refusal) || !error.isFinal) throw error;
       nodes = [note(error.message)];
     }
     signal.throwIfAborted();

@@ -12,6 +12,7 @@ export class Refusal extends Error {
     super(message);
     this.needsKey = status === 401;
     this.isBusy = status === 429;
+    this.isFinal = status === 422; // the same request would be refused again
   }
 }
 

@@ -1,5 +1,5 @@
 // Asks for the API key. The key is kept in memory only.
-import { byId, say } from "../views/dom.js";
+import { byId, say } from "../shared/dom.js";
 import { hasKey, useKey } from "./api.js";
 
 const form = byId("key-form");

@@ -9,27 +9,14 @@ export async function analyse(text, signal) {
   const { sentences, isCut } = splitSentences(text);
   if (!sentences.length) return { text, isCut, request: null, sentences };
 
-  // Senses are named for whole paragraphs, since nearby sentences are evidence too.
-  const paragraphs = [...new Set(sentences.map((sentence) => sentence.paragraph))].map((number) =>
-    sentences.filter((sentence) => sentence.paragraph === number),
-  );
-  const request = { texts: paragraphs.map((some) => some.map((one) => one.text).join("")) };
+  const request = { texts: sentences.map((sentence) => sentence.text) };
   const { results } = await call(SENSES, signal, request);
-  const tokens = await call("tokenize", signal, { inputs: sentences.map((one) => one.text) });
-
-  paragraphs.forEach((some, index) => shareOutWords(some, results[index].words));
-  sentences.forEach((sentence, row) => (sentence.tokens = tokenSpans(sentence, tokens[row])));
+  const tokens = await call("tokenize", signal, { inputs: request.texts });
+  sentences.forEach((sentence, row) => {
+    sentence.words = results[row].words;
+    sentence.tokens = tokenSpans(sentence, tokens[row]);
+  });
   return { text, isCut, request, sentences };
-}
-
-function shareOutWords(sentences, words) {
-  let offset = 0;
-  for (const sentence of sentences) {
-    sentence.words = words
-      .map((word) => ({ ...word, start: word.start - offset, end: word.end - offset }))
-      .filter((word) => word.start >= 0 && word.end <= sentence.characters.length);
-    offset += sentence.characters.length;
-  }
 }
 
 // `/tokenize` counts UTF-8 bytes.

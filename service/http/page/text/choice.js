@@ -1,5 +1,6 @@
 // The use that the page is showing: {row, start, end, lemma, word}. `word` is the server's
 // dictionary word. A token that is none, such as a particle, has its own text as `lemma`.
+import { isIdiom } from "../shared/words.js";
 import { isAmbiguous } from "./analysis.js";
 import { overlap, textAt } from "./spans.js";
 
@@ -16,7 +17,7 @@ export function tokenChoice(sentences, row, token) {
   const sentence = sentences[row];
   const misfit = (word) => Math.abs(word.start - token.start) + Math.abs(word.end - token.end);
   const word = best(
-    sentence.words.filter((one) => overlap(one, token)),
+    sentence.words.filter((one) => overlap(one, token) && !isIdiom(one)),
     (one) => -misfit(one),
   );
   if (word) return wordChoice(row, word);

@@ -1,18 +1,16 @@
-// Keeps the visitor's text across a reload. It goes when the tab is closed.
-const NAME = "koelmo.text";
-
+// Keeps the visitor's texts across a reload. They go when the tab is closed.
 // A browser may block storage, or have no room. The page then works without it.
-export function savedDraft() {
+export function saved(name) {
   try {
-    return sessionStorage.getItem(NAME);
+    return JSON.parse(sessionStorage.getItem(`koelmo.${name}`));
   } catch {
     return null;
   }
 }
 
-export function saveDraft(text) {
+export function save(name, value) {
   try {
-    sessionStorage.removeItem(NAME); // so that a failure leaves no older text behind
-    sessionStorage.setItem(NAME, text);
+    sessionStorage.removeItem(`koelmo.${name}`); // so that a failure leaves no older value behind
+    sessionStorage.setItem(`koelmo.${name}`, JSON.stringify(value));
   } catch {}
 }

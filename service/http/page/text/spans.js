@@ -1,6 +1,6 @@
 // A span is {start, end}. The server counts code points and JavaScript's strings count UTF-16
 // units, so a sentence is only ever sliced as an array of its characters.
-export const overlap = (a, b) => a.start < b.end && b.start < a.end;
+export { overlap } from "../shared/words.js";
 export const sameSpan = (a, b) => a.start === b.start && a.end === b.end;
 export const textAt = (sentence, { start, end }) => sentence.characters.slice(start, end).join("");
 

@@ -1,5 +1,5 @@
 // A part of the page that shows results, and is marked whenever its inputs have moved on.
-import { byId } from "./dom.js";
+import { byId } from "../shared/dom.js";
 
 export class Panel {
   #node;

@@ -52,14 +52,7 @@ def token(page, number, written):
     return tokens.get_by_role("button", name=written, exact=True)
 
 
-def without_hanja(elements):
-    return elements.evaluate_all(
-        """nodes => nodes.map(node => {
-            const copy = node.cloneNode(true);
-            copy.querySelectorAll("rt").forEach(hanja => hanja.remove());
-            return copy.textContent;
-        })"""
-    )
+PHONE = {"width": 360, "height": 740}
 
 
 def heat(page):

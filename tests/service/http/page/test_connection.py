@@ -3,7 +3,7 @@
 import pytest
 from playwright.sync_api import expect
 
-from tests.service.http.page.helpers import hold, mark, paste, settle, wait_for_request
+from tests.service.http.page.helpers import PHONE, hold, mark, paste, settle, wait_for_request
 
 pytestmark = pytest.mark.slow
 KEY = "s3cret-열쇠"
@@ -33,7 +33,7 @@ def test_a_request_under_way_is_shown_and_old_figures_are_marked(page):
 
 
 def test_a_new_merge_marks_only_the_figures_that_depend_on_it(page):
-    held = hold(page, "v1/token-embeddings")
+    held = hold(page, "page/vectors")
     page.select_option("#merge", "sum")
     wait_for_request(page, held)
     stale = page.locator(".stale").evaluate_all("panels => panels.map(panel => panel.id)")
@@ -60,6 +60,28 @@ def test_a_busy_server_or_a_proxy_without_one_is_tried_again(page, status, words
     page.unroute("**/v1/senses")
     settle(page)
     expect(page.locator("#problem")).to_be_empty()
+
+
+@pytest.mark.parametrize(("path", "status"), [("v1/senses", 424), ("page/gates", 500)])
+def test_a_failed_request_can_be_tried_again(page, path, status):
+    page.route(f"**/{path}", lambda route: route.fulfill(status=status, body="No"))
+    page.fill("#texts", "눈이 내린다")
+    expect(page.locator("#retry")).to_be_in_viewport()
+    page.unroute(f"**/{path}")
+    page.click("#retry")
+    settle(page)
+    expect(page.locator("#gates table")).to_be_visible()
+    expect(page.locator("#problem")).to_be_empty()
+    expect(page.locator("#retry")).to_be_hidden()
+
+
+def test_the_prompt_for_a_key_is_on_the_screen_wherever_the_visitor_is(page):
+    page.set_viewport_size(PHONE)
+    page.route("**/page/vectors", lambda route: route.fulfill(status=401, body="No"))
+    page.locator("#merge").focus()
+    page.select_option("#merge", "sum")
+    expect(page.locator("#key")).to_be_in_viewport(ratio=1)
+    assert page.evaluate("scrollY") > PHONE["height"]
 
 
 def test_it_says_when_the_server_stops_and_recovers_when_it_is_back(tab, own_server):

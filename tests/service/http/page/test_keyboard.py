@@ -19,9 +19,7 @@ def test_the_marked_words_are_one_tab_stop_and_the_card_is_next(page):
     settle(page)
     expect(mark(page, 2, "은행")).to_be_focused()
     expect(mark(page, 2, "은행")).to_have_attribute("aria-pressed", "true")
-    expect(mark(page, 2, "은행")).to_have_accessible_name("은행")
-    definition = page.locator("#definition-1-0").inner_text()
-    expect(mark(page, 2, "은행")).to_have_accessible_description(" ".join(definition.split()))
+    expect(mark(page, 2, "은행")).to_have_accessible_name("은행에")
     press(page, "Tab")
     expect(page.locator("#entries a").first).to_be_focused()
 
@@ -35,7 +33,7 @@ def test_the_link_to_the_vectors_takes_the_focus_to_the_tokens(page):
 
 
 @pytest.mark.parametrize(
-    "place", [".sentence button", "#entries a", ".tokens button", "#heat .scroll", "#request pre"]
+    "place", [".word", "#entries a", ".tokens button", "#heat .scroll", "#request pre"]
 )
 def test_a_reply_that_redraws_a_panel_leaves_the_focus_where_it_is(page, place):
     held = hold(page, "v1/senses")

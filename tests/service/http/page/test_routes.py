@@ -7,33 +7,25 @@ import pytest
 pytestmark = pytest.mark.slow
 
 
-def find(server, word, *texts):
-    return server.client.post("/page/find", content=json.dumps({"word": word, "texts": texts}))
-
-
-def test_find_gives_a_words_uses_and_its_plain_matches(server):
-    assert find(server, "쓰다", "😀 모자를 썼다", "").json() == [
-        {"uses": [[6, 7]], "matches": []},
-        {"uses": [], "matches": []},
-    ]
-    assert find(server, "은행", "한국은행").json() == [{"uses": [[2, 4]], "matches": [[2, 4]]}]
-    assert find(server, "차", "물이 차가워").json() == [{"uses": [], "matches": [[3, 4]]}]
-
-
 @pytest.mark.parametrize(
-    ("word", "texts", "reason"),
+    ("body", "reason"),
     [
-        (" ", ["배"], "word"),
-        ("\ud800", ["배"], "word"),
-        ("배" * 201, ["배"], "200 characters"),
-        ("배", [], "at least 1"),
-        ("배", ["배"] * 101, "at most 100"),
-        ("배", [" " * 2001] * 2, "4000 characters"),
+        ({"texts": []}, "at least 1"),
+        ({"texts": ["\ud800"]}, "texts"),
+        ({"texts": ["배"] * 25}, "at most 24"),
+        ({"texts": [" " * 2001] * 2}, "4000 characters"),
+        ({"spans": [[[0, 1]] * 25]}, "24 spans"),
+        ({"spans": [[[0, 9]]]}, "must cover"),
+        ({"spans": [[[2, 3]]]}, ""),  # a space
+        ({"spans": []}, ""),
+        ({"layer": 9}, "layer"),
+        ({"senses_of": "눈"}, "does not find"),
     ],
-    ids=["blank", "surrogate", "long word", "no texts", "many texts", "many characters"],
+    ids=lambda value: ascii(value)[:24],
 )
-def test_find_refuses_what_the_page_would_never_send(server, word, texts, reason):
-    reply = find(server, word, *texts)
+def test_vectors_refuses_what_the_page_would_never_send(server, body, reason):
+    sent = {"texts": ["배가 고파"], "spans": [[[0, 1]]]} | body
+    reply = server.client.post("/page/vectors", content=json.dumps(sent))
     assert reply.status_code == 422
     assert reason in reply.json()["error"]
 

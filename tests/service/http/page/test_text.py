@@ -9,7 +9,7 @@ import unicodedata
 import pytest
 from playwright.sync_api import expect
 
-from tests.service.http.page.helpers import paste, settle, use_names, without_hanja
+from tests.service.http.page.helpers import paste, settle, use_names
 
 pytestmark = pytest.mark.slow
 
@@ -19,8 +19,8 @@ def test_marks_stay_on_their_words_after_characters_outside_the_basic_plane(page
     text = unicodedata.normalize(form, "😀👨‍👩‍👧 은행에서 대출했다. 𠮷 😀 은행에 예금했다.")
     word = unicodedata.normalize(form, "은행")
     paste(page, text)
-    assert "".join(without_hanja(page.locator(".sentence"))) == text
-    assert without_hanja(page.locator(".sentence button[class]")) == [word, word]
+    assert "".join(page.locator(".sentence").all_text_contents()) == text
+    assert page.locator(".word[class*=sense-] .form").all_text_contents() == [word, word]
     assert page.locator(".tokens [class*=sense-]").all_text_contents() == [word, word]
     assert use_names(page) == ["1", "2"]
 
@@ -42,7 +42,7 @@ def test_typed_text_stays_text_on_the_page_and_in_the_copied_request(page, serve
     typed = "<img src=x onerror=alert(1)> '$(echo 은행)' \"\\"
     page.select_option("#language", language)
     paste(page, typed)
-    assert without_hanja(page.locator(".sentence")) == [typed]
+    assert page.locator(".sentence").all_text_contents() == [typed]
     expect(page.locator("#sentences")).to_have_text(typed.replace(" ", ""))
     expect(page.locator("img")).to_have_count(0)
 
@@ -69,6 +69,39 @@ def test_the_text_survives_a_reload(page):
         expect(page.locator(".sentence")).to_have_count(2 if text else 0)
 
 
+def test_an_example_sets_the_visitors_texts_aside_and_loses_none(page):
+    expect(page.locator("#own-text")).to_be_hidden()
+    for text in "첫째 글", "둘째 글":
+        page.fill("#texts", text)
+        for example in page.locator("#examples button").all()[:2]:
+            example.click()
+    page.reload()
+    for text in "둘째 글", "첫째 글", "둘째 글":
+        page.click("#own-text")
+        expect(page.locator("#texts")).to_have_value(text)
+
+
+def test_list_numbers_and_dates_are_no_sentences(page):
+    sentences = ["1. 은행에 갔다. ", "2024. 3. 5. 배를 탔다! ", '"눈이 온다." ', "끝"]
+    paste(page, "".join(sentences))
+    assert page.locator(".sentence").all_text_contents() == sentences
+
+
+def test_copy_just_after_an_edit_gives_the_new_request(page):
+    page.context.grant_permissions(["clipboard-read", "clipboard-write"])
+    page.evaluate(
+        """() => {
+            texts.value = "눈이 내린다";
+            texts.dispatchEvent(new Event("input"));
+            document.getElementById("copy").click();
+        }"""
+    )
+    expect(page.locator("#copied")).to_have_text("Copied")
+    assert "눈이 내린다" in page.evaluate("navigator.clipboard.readText()")
+    page.fill("#texts", "배")
+    expect(page.locator("#copied")).to_be_empty()
+
+
 def test_it_works_where_storage_is_blocked(tab, server):
     tab.add_init_script(
         "Object.defineProperty(window, 'sessionStorage', {get() { throw new Error('blocked'); }})"
@@ -90,7 +123,7 @@ def test_a_long_text_is_read_up_to_the_limit_and_the_page_says_so(page):
 def test_text_with_no_korean_word_still_has_its_tokens_compared(page):
     for text in "the bank\nthe river", "?!", "a\x00b":
         paste(page, text)
-        expect(page.locator("#summary")).to_contain_text("No word here")
+        expect(page.locator("#summary")).to_contain_text("Only Korean words are tagged")
         expect(page.locator("#problem")).to_be_empty()
         expect(page.locator("#heat")).to_have_count(1)
 
@@ -100,5 +133,5 @@ def test_invisible_text_has_no_token_to_compare_and_is_no_error(page):
     expect(page.locator("#heat")).to_have_count(1)
     paste(page, "\u200b")
     expect(page.locator("#heat")).to_have_count(0)
-    expect(page.locator("#summary")).to_contain_text("No word here")
+    expect(page.locator("#summary")).to_contain_text("Only Korean words are tagged")
     expect(page.locator("#problem")).to_be_empty()

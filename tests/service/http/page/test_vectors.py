@@ -7,7 +7,7 @@ import pytest
 from playwright.sync_api import expect
 
 from koelmo.model import Embedder
-from tests.service.http.page.helpers import heat, mark, paste, settle, token, use_names
+from tests.service.http.page.helpers import PHONE, heat, mark, paste, settle, token, use_names
 
 pytestmark = pytest.mark.slow
 
@@ -34,9 +34,33 @@ def test_each_example_shows_two_senses(page):
         settle(page)
         expect(page.locator("#word")).to_have_text(example.inner_text())
         assert use_names(page) == list("123456")
-        cosines, pairs = heat(page), np.triu_indices(3, 1)
-        within = min(cosines[:3, :3][pairs].mean(), cosines[3:, 3:][pairs].mean())
-        assert within > cosines[:3, 3:].mean()
+        expect(page.locator(".sense-key li")).to_contain_text(["1 2 3", "4 5 6"])
+        cosines, groups = heat(page), np.repeat([0, 1], 3)
+        is_same = groups[:, None] == groups
+        # Each use is nearer to both others of its sense than to any of the other sense.
+        assert (
+            cosines[is_same].reshape(6, 3).min(1) > cosines[~is_same].reshape(6, 3).max(1)
+        ).all()
+
+
+def test_a_verb_gets_the_sense_tables_vectors_and_the_controls_are_explained(page):
+    expect(page.locator("#merge-note")).to_contain_text("side by side")
+    page.locator("#examples").get_by_text("쓰다").click()
+    settle(page)
+    expect(page.locator("#heat")).to_contain_text("the sense table's vectors")
+    expect(page.locator("#merge")).to_be_disabled()
+    page.select_option("#layer", "0")
+    settle(page)
+    expect(page.locator("#heat")).to_contain_text("the model's vectors")
+    expect(page.locator("#layer-note")).to_contain_text("no context")
+
+
+def test_the_gates_keep_their_labels_when_they_are_scrolled(page):
+    page.set_viewport_size(PHONE)
+    frame = page.locator("#gates .scroll")
+    assert frame.evaluate("node => (node.scrollIntoView(), node.scrollLeft = 999, node.scrollLeft)")
+    for label in "Keeps its memory", "Reading right to left":
+        expect(frame.get_by_text(label).first).to_be_in_viewport(ratio=0.95)
 
 
 def test_a_similarity_has_the_same_shade_whatever_stands_beside_it(page):
@@ -77,13 +101,15 @@ def test_the_gates_are_named_by_what_they_do(page, server):
     expect(shown).to_have_text([f"{share:.0%}" for share in forget])
 
 
-def test_a_word_in_a_longer_token_is_used_or_named_as_left_out(page):
+def test_a_word_in_a_longer_token_is_embedded_apart_or_named_as_left_out(page):
     paste(page, "따뜻한 차를 마셨다", "도로에 차가 많아 막힌다", "얼음물이 차가워서 놀랐다")
     mark(page, 1, "차").click()
     settle(page)
     assert use_names(page) == ["1", "2"]
-    expect(page.locator("#longer-tokens")).to_contain_text("차가 in 2")
     expect(page.locator("#left-out")).to_contain_text("차가워서 in sentence 3")
+    page.select_option("#layer", "0")
+    settle(page)
+    assert (heat(page) == 1).all()  # 차가 is one token, whose vector is not that of 차
 
     paste(page, "축구 경기를 봤다", "오늘 경기도 우리 팀이 이겼다", "그는 경기도 수원에 산다")
     mark(page, 1, "경기").click()

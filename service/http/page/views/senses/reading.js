@@ -1,19 +1,20 @@
-// The visitor's text with its ambiguous words marked, and their definitions under each sentence.
+// The visitor's text and the chosen word's card, made of the same parts as `koelmo read`'s page.
+import { buttonsOf, moveByArrowKeys } from "../../shared/arrow-keys.js";
+import { wordCard } from "../../shared/card.js";
+import { counted, element, note } from "../../shared/dom.js";
+import { markedText, outermost, overlap, wordList } from "../../shared/words.js";
 import { isAmbiguous } from "../../text/analysis.js";
 import { wordChoice } from "../../text/choice.js";
 import { MAX_CHARACTERS, MAX_SENTENCES } from "../../text/sentences.js";
-import { textAt } from "../../text/spans.js";
-import { chooser, chooserList } from "../choosers.js";
-import { counted, element, korean, note } from "../dom.js";
-import { entryCard } from "./entries.js";
-import { definition, origin } from "./sense.js";
-
-const UNSURE_BELOW = 0.7;
 
 // `view` is {sentences, choice, colourOf, choose}.
 export function reading(view, isCut) {
   const { sentences } = view;
   if (!sentences.length) return [note("Type or paste some Korean text to begin.")];
+  const items = sentences.map((_, row) => sentenceItem(view, row));
+  const attributes = { "aria-label": "Sentences", "aria-describedby": "arrow-keys" };
+  const list = element("ol", { class: "reading", ...attributes }, items);
+  moveByArrowKeys(list, items, buttonsOf);
   return [
     isCut &&
       element(
@@ -22,90 +23,61 @@ export function reading(view, isCut) {
         `The text is cut after ${counted(sentences.length, "sentence")}. This page reads up to ` +
           `${MAX_SENTENCES} sentences or ${MAX_CHARACTERS.toLocaleString("en")} characters. ` +
           "For more, use the command ",
-        element("code", {}, "koelmo senses tag"),
+        element("code", {}, "koelmo read"),
         ".",
       ),
-    chooserList(
-      { class: "reading", "aria-label": "Sentences" },
-      sentences.map((_, row) => sentenceItem(view, row)),
-    ),
+    list,
   ];
 }
 
 export function summary(sentences) {
-  const count = sentences.flatMap(({ words }) => words.filter(isAmbiguous)).length;
-  if (!count)
-    return sentences.length ? "No word here has more than one entry in the dictionary." : "";
+  if (!sentences.length) return "";
+  const count = sentences.flatMap(({ words }) => outermost(words)).length;
+  if (!count) return "Only Korean words are tagged, and this text has none.";
+  const hasOtherLanguage = sentences.some(({ text }) => /[a-z]{2} [a-z]{2}/i.test(text));
   return (
-    `${counted(count, "word")} in ${counted(sentences.length, "sentence")}. ` +
-    "Choose one to see its other senses."
+    `${counted(count, "word")} in ${counted(sentences.length, "sentence")}. Choose any to see its ` +
+    "meaning. Those with several dictionary entries are listed, and a dotted one is unsure." +
+    (hasOtherLanguage ? " Only Korean words are tagged." : "")
   );
 }
 
-function sentenceItem(view, row) {
-  const words = view.sentences[row].words.filter(isAmbiguous);
+function sentenceItem({ sentences, choice, colourOf, choose }, row) {
+  const { characters, words } = sentences[row];
+  const colour = (word) => word.lemma === choice?.lemma && colourOf(word);
+  const attributesOf = (word) => ({
+    class: colour(word),
+    "data-key": `${row} ${word.start}`,
+    "aria-pressed": String(row === choice?.row && Boolean(choice.word) && overlap(word, choice)),
+  });
+  const onChoose = (word) => choose(wordChoice(row, word), "entries");
   return element(
     "li",
     {},
-    element("p", { class: "sentence", lang: "ko" }, markedText(view, row, words)),
-    words.length > 0 &&
-      element(
-        "ul",
-        { class: "definitions" },
-        words.map((word, nth) => definitionItem(view, row, word, nth)),
-      ),
-    // A narrow screen has no room for the card at the side, so it shows this one.
-    row === view.choice?.row && element("div", { class: "inline-card" }, entryCard(view)),
-  );
-}
-
-// Words overlap where a compound is followed by its parts. The first is marked, and its card leads
-// to the others.
-function markedText(view, row, words) {
-  const sentence = view.sentences[row];
-  const nodes = [];
-  let start = 0;
-  for (const [nth, word] of words.entries()) {
-    if (word.start < start) continue;
-    nodes.push(textAt(sentence, { start, end: word.start }), mark(view, row, word, nth));
-    start = word.end;
-  }
-  return [...nodes, textAt(sentence, { start })];
-}
-
-const definitionId = (row, nth) => `definition-${row}-${nth}`;
-const colour = (view, word) => word.lemma === view.choice?.lemma && view.colourOf(word);
-
-function mark(view, row, word, nth) {
-  const attributes = { class: colour(view, word), "aria-describedby": definitionId(row, nth) };
-  const [spelling = ""] = word.origin?.split("/") ?? [];
-  const hanja = /\p{Script=Han}/u.test(spelling) && spelling; // a loanword's source is too wide
-  const choose = () => view.choose(wordChoice(row, word));
-  return chooser(
-    `${row} ${word.start}`,
-    word === view.choice?.word,
-    choose,
-    attributes,
     element(
-      "ruby",
-      {},
-      textAt(view.sentences[row], word),
-      hanja && element("rt", { "aria-hidden": "true" }, hanja),
+      "p",
+      { class: "sentence", lang: "ko" },
+      markedText(characters, words, onChoose, attributesOf),
     ),
+    wordList(outermost(words).filter(isAmbiguous), colour),
   );
 }
 
-function definitionItem(view, row, word, nth) {
-  return element(
-    "li",
-    { id: definitionId(row, nth), class: colour(view, word) },
-    element("b", {}, korean(word.lemma), " ", origin(word)),
-    " ",
+export function entryCard({ sentences, choice, choose }) {
+  if (!choice) return [note("The word that you choose appears here.")];
+  const { word, row } = choice;
+  const onChoose = (other) => choose(wordChoice(row, other), "entries");
+  return [
+    ...(word
+      ? wordCard(word, sentences[row].words, onChoose)
+      : [
+          element("h2", { class: "headword", lang: "ko" }, choice.lemma),
+          note("This token is no dictionary word."),
+        ]),
     element(
-      "span",
-      {},
-      definition(word),
-      word.confidence < UNSURE_BELOW && [" ", element("small", { class: "unsure" }, "unsure")],
+      "a",
+      { href: "#vectors", class: "onward", "data-key": "onward" },
+      "See how the model tells its uses apart",
     ),
-  );
+  ];
 }

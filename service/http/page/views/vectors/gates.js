@@ -1,6 +1,6 @@
 // The LSTM's gates along one sentence, named by what they do.
 import { overlap, textAt } from "../../text/spans.js";
-import { element, note, scrolling } from "../dom.js";
+import { element, note, scrolling } from "../../shared/dom.js";
 import { legend, shadedCell } from "./scale.js";
 
 const DIRECTIONS = { forward: "Reading left to right", backward: "Reading right to left" };
@@ -41,7 +41,15 @@ export function gates(sentence, choice, reply) {
       element(
         "tbody",
         {},
-        element("tr", {}, element("th", { scope: "rowgroup", colspan: tokens.length + 1 }, label)),
+        element(
+          "tr",
+          {},
+          element(
+            "th",
+            { scope: "rowgroup", colspan: tokens.length + 1 },
+            element("span", {}, label),
+          ),
+        ),
         Object.entries(GATES).map(gateRow(direction)),
       ),
     ),

@@ -1,5 +1,5 @@
 // The uses' vectors on their first two principal components.
-import { counted, shape } from "../dom.js";
+import { counted, shape } from "../../shared/dom.js";
 import { flattened } from "./geometry.js";
 
 const SIZE = 240;

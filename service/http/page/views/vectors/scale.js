@@ -1,5 +1,5 @@
 // One fixed colour scale from 0 to 1, so that a shade means the same number in every table.
-import { element } from "../dom.js";
+import { element } from "../../shared/dom.js";
 
 const STOPS = [
   [255, 255, 240],

@@ -1,13 +1,12 @@
 // How similar the chosen word's uses are: a heat map, a map, and what was left out.
-import { textAt, wordAround } from "../../text/spans.js";
-import { tokensOf } from "../../text/uses.js";
-import { commaSeparated, element, korean, note, scrolling } from "../dom.js";
-import { definition, origin } from "../senses/sense.js";
+import { wordAround } from "../../text/spans.js";
+import { commaSeparated, element, korean, note, scrolling } from "../../shared/dom.js";
+import { origin, shortMeaning } from "../../shared/words.js";
 import { cosines } from "./geometry.js";
 import { map } from "./map.js";
 import { legend, shadedCell } from "./scale.js";
 
-export function similarity({ uses, total, leftOut }, vectors, colourOf) {
+export function similarity({ uses, total, leftOut }, vectors, isFromTable, colourOf) {
   const matrix = cosines(vectors);
   const figure = (id, content, caption) =>
     element("figure", { id }, content, element("figcaption", { class: "note" }, caption));
@@ -17,7 +16,7 @@ export function similarity({ uses, total, leftOut }, vectors, colourOf) {
       { class: "figures" },
       figure("heat", scrolling("Similarities", heatMap(uses, matrix, colourOf)), [
         legend("0 or less: unrelated", "1: identical"),
-        "The cosine similarity of each pair.",
+        `The cosine similarity of each pair of ${isFromTable ? "the sense table's" : "the model's"} vectors.`,
       ]),
       figure(
         "map",
@@ -25,10 +24,10 @@ export function similarity({ uses, total, leftOut }, vectors, colourOf) {
         "Similar uses lie close together. A dot that had to move aside has a line to its place.",
       ),
     ),
+    note("A number is a use's sentence, a colour is its dictionary entry, and a ring marks your choice."),
     senseKey(uses, colourOf),
     total === 1 && note("Add another sentence with this word to compare the two."),
     total > uses.length && note(`${uses.length} of the ${total} uses are shown.`),
-    longerTokens(uses),
     leftOutNote(leftOut),
   ];
 }
@@ -64,41 +63,13 @@ function heatMap(uses, matrix, colourOf) {
 }
 
 function senseKey(uses, colourOf) {
-  const tagged = uses.filter((use) => use.word);
-  const untagged = uses.filter((use) => !use.word);
-  const badges = (some) => some.flatMap((use) => [badge(use, colourOf), " "]);
-  const items = [...new Set(tagged.map((use) => use.word.entry))].map((entry) => {
-    const some = tagged.filter((use) => use.word.entry === entry);
-    return element("li", {}, badges(some), origin(some[0].word), " ", definition(some[0].word));
+  const items = [...new Set(uses.map((use) => use.word?.entry))].map((entry) => {
+    const some = uses.filter((use) => use.word?.entry === entry);
+    const badges = some.flatMap((use) => [badge(use, colourOf), " "]);
+    const word = some[0].word ?? {};
+    return element("li", {}, badges, origin(word), " ", shortMeaning(word));
   });
-  return (
-    items.length > 0 &&
-    element(
-      "ul",
-      { class: "sense-key" },
-      items,
-      untagged.length > 0 &&
-        element("li", {}, badges(untagged), "Found with no sense of its own, as in a longer word."),
-    )
-  );
-}
-
-function longerTokens(uses) {
-  const named = uses.flatMap((use) => {
-    const [start, end] = [tokensOf(use)[0].start, tokensOf(use).at(-1).end];
-    const isLonger = start < use.start || end > use.end;
-    return isLonger ? [[korean(textAt(use.sentence, { start, end })), ` in ${use.name}`]] : [];
-  });
-  return (
-    named.length > 0 &&
-    element(
-      "p",
-      { class: "note", id: "longer-tokens" },
-      "Where the word sits in a longer token, that token's vector is used: ",
-      commaSeparated(named),
-      ".",
-    )
-  );
+  return element("ul", { class: "sense-key" }, items);
 }
 
 function leftOutNote(leftOut) {

@@ -1,7 +1,7 @@
 // The language model's guesses for each use's token.
 import { textAt } from "../../text/spans.js";
 import { tokensOf } from "../../text/uses.js";
-import { element, percent } from "../dom.js";
+import { element, percent } from "../../shared/dom.js";
 import { badge } from "./similarity.js";
 
 export function substitutes(uses, guessesPerUse, colourOf) {

@@ -1,10 +1,11 @@
 // Each sentence as the model's tokens.
 import { tokenChoice } from "../../text/choice.js";
 import { overlap, textAt } from "../../text/spans.js";
-import { chooser, chooserList } from "../choosers.js";
-import { element } from "../dom.js";
+import { buttonsOf, moveByArrowKeys } from "../../shared/arrow-keys.js";
+import { element } from "../../shared/dom.js";
 
 export function tokenList({ sentences, choice, colourOf, choose }) {
+  if (!choice) return [];
   const item = (sentence, row) =>
     element(
       "li",
@@ -15,17 +16,25 @@ export function tokenList({ sentences, choice, colourOf, choose }) {
           index > 0 && token.start > sentence.tokens[index - 1].end && "opens-word",
           own.lemma === choice.lemma && colourOf(own.word),
         ];
-        return chooser(
-          `${row} ${index}`,
-          row === choice.row && overlap(token, choice),
-          () => choose(own),
-          { class: classes.filter(Boolean).join(" ") },
-          textAt(sentence, token),
-        );
+        const attributes = {
+          type: "button",
+          tabindex: -1,
+          class: classes.filter(Boolean).join(" "),
+          "data-key": `${row} ${index}`,
+          "aria-pressed": String(row === choice.row && overlap(token, choice)),
+          onclick(event) {
+            event.currentTarget.focus(); // Safari does not focus a button that is clicked
+            choose(own, "similarity");
+          },
+        };
+        return element("button", attributes, textAt(sentence, token));
       }),
     );
-  const attributes = { class: "tokens", lang: "ko", "data-key": "list" };
-  return choice ? [chooserList(attributes, sentences.map(item))] : [];
+  const items = sentences.map(item);
+  const attributes = { lang: "ko", "data-key": "list", "aria-describedby": "arrow-keys" };
+  const list = element("ol", { class: "tokens", ...attributes }, items);
+  moveByArrowKeys(list, items, buttonsOf);
+  return [list];
 }
 
 // Scrolls the list alone. `scrollIntoView` would scroll the page too.

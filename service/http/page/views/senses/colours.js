@@ -1,6 +1,4 @@
-// How a sense is written and coloured, the same in every view.
-import { element, korean } from "../dom.js";
-
+// How a sense is coloured, the same in every view.
 const COLOURS = 5;
 
 // The chosen word's senses get their colours in the order in which the text first uses them.
@@ -13,10 +11,3 @@ export function senseColours(sentences, lemma) {
     return at < 0 ? "sense-none" : `sense-${at % COLOURS}`;
   };
 }
-
-export const origin = (sense) => sense.origin && korean(sense.origin, { class: "origin" });
-
-export const definition = (sense) =>
-  sense.entry
-    ? korean(sense.gloss, { class: "gloss" })
-    : element("i", { class: "gloss", lang: "en" }, "No entry of the dictionary fits.");
