@@ -188,5 +188,10 @@ def connected(cluster: Cluster) -> Iterator[Any]:
                 raise JobError(
                     f"an actor failed: {error.cause}. --resume continues from here."
                 ) from error
+            except ray.exceptions.ActorDiedError as error:
+                raise JobError(
+                    f"an actor cannot start: {str(error).strip().splitlines()[-1]}. "
+                    "Each node needs this version of koelmo."
+                ) from error
             finally:
                 ray.shutdown()

@@ -1,6 +1,7 @@
 import json
 import os
 import subprocess
+from importlib import import_module
 from unittest.mock import Mock
 
 import numpy as np
@@ -84,6 +85,11 @@ class TaskWithMishaps(LengthTask):
         return super().results(texts, min_confidence=min_confidence)
 
 
+class TaskThatNodesLack(LengthTask):
+    def __reduce__(self):
+        return import_module, ("absent",)
+
+
 @pytest.fixture
 def one_ray(monkeypatch):
     """Every job of the test runs on the same Ray, whose workers began with another setting."""
@@ -134,3 +140,5 @@ def test_ray_stops_at_a_mishap_and_resumes(predict, folder, monkeypatch, one_ray
     with pytest.raises(FileError, match=r"^in.b\.parquet, line 2: its text is longer"):
         predict("in", "refused", **on_ray)
     assert not list(folder.glob("refused*"))
+    with pytest.raises(JobError, match=r"cannot start: .*No module named 'absent'"):
+        predict("in.txt", "refused", TaskThatNodesLack(), **on_ray)
