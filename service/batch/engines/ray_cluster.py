@@ -8,7 +8,7 @@ import sys
 import tempfile
 import time
 from collections.abc import Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -147,9 +147,20 @@ def _wait_for_room(ray: Any, request: Request, size: ActorSize) -> None:
 @contextmanager
 def connected(cluster: Cluster) -> Iterator[Any]:
     """Yields the `ray` module, ready for use. Inside another such block, it shares that Ray."""
-    if (running := sys.modules.get("ray")) and running.is_initialized():
-        yield running
-        return
+    running = sys.modules.get("ray")
+    with nullcontext(running) if running and running.is_initialized() else _session(cluster) as ray:
+        try:
+            yield ray
+        except ray.exceptions.RayTaskError as error:
+            reason = f"an actor failed: {error.cause}. --resume continues from here."
+            raise JobError(reason) from error
+        except ray.exceptions.ActorDiedError as error:
+            reason = f"an actor cannot start: {str(error).strip().splitlines()[-1]}"
+            raise JobError(f"{reason}. Each node needs this version of koelmo.") from error
+
+
+@contextmanager
+def _session(cluster: Cluster) -> Iterator[Any]:
     with tempfile.TemporaryDirectory(prefix="koelmo-ray-") as home:
         # By default a new Ray listens on the network, reports its use, and asks the cloud
         # providers' metadata addresses where it runs. A config file in its home stops the asking.
@@ -184,14 +195,5 @@ def connected(cluster: Cluster) -> Iterator[Any]:
                 ray.data.DataContext.get_current().enable_progress_bars = False
                 logging.getLogger("ray.data").setLevel(logging.ERROR)
                 yield ray
-            except ray.exceptions.RayTaskError as error:
-                raise JobError(
-                    f"an actor failed: {error.cause}. --resume continues from here."
-                ) from error
-            except ray.exceptions.ActorDiedError as error:
-                raise JobError(
-                    f"an actor cannot start: {str(error).strip().splitlines()[-1]}. "
-                    "Each node needs this version of koelmo."
-                ) from error
             finally:
                 ray.shutdown()

@@ -61,9 +61,11 @@ def test_a_task_runs_on_the_cpu_when_cuda_cannot_use_the_gpu(tiny, tmp_path):
     with start(*command, tmp_path / "ray", *flags, "--engine", "ray", env=env, **pipes) as process:
         out, log = process.communicate(timeout=300)
     assert out == f"Wrote 1 of 2 rows to {tmp_path / 'ray'}\n", log
-    # Besides the progress bar, Ray's core logs a line of its own, which starts with "[".
-    [notice] = [line for line in log.splitlines() if line[:1] not in ("", "P", "[")]
-    assert notice.startswith("Running on the CPU, as CUDA cannot be used")
+    # Besides the progress bars, Ray's core logs a line of its own, which starts with "[".
+    bars = ("Checking", "Predicting", "[")
+    notices = [line for line in log.splitlines() if line.strip() and not line.startswith(bars)]
+    assert len(notices) == 1, log
+    assert notices[0].startswith("Running on the CPU, as CUDA cannot be used")
     assert pq.read_table(tmp_path / "ray").equals(pq.read_table(tmp_path / "local.parquet"))
 
 
