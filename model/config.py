@@ -55,6 +55,7 @@ class NetworkConfig(BaseModel):
     frequent_pieces: PositiveInt = 4096  # how many pieces have a learnt output vector
     terms: PositiveInt  # rows of the topic table
     prototypes: int = Field(0, ge=0)  # senses that the joint layer has a vector for
+    prototype_bigrams: int = Field(0, ge=0)  # bigrams that have prototypes of their own
 
     # Settings. The weights do not show them, so they are hashed into the model's id themselves.
     layer_norm_epsilon: PositiveFloat

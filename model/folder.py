@@ -15,7 +15,7 @@ from koelmo.model.store import Files, Folder, Store, Stored, checksum
 from koelmo.model.text.elmo_tokenizer import ElmoTokenizer
 from koelmo.model.text.tokenizer import Tokenizer
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3  # 3 added the tokenizer's cuts, and prototypes for bigrams
 BUNDLED = Path(__file__).parent / "bundled"
 
 CONFIG = "config.json"

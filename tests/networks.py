@@ -19,8 +19,10 @@ def random_state(tokenizer, *, first_release=False, **sizes):
     pieces = len(tokenizer.pieces)
     keys = torch.arange(0, pieces**2, 2)  # texts then meet pairs, lone pieces and misses
     keys = keys[(keys < pieces) | (keys % pieces > 0) & (keys % 3 > 0)]
-    counts = torch.arange(pieces) % (MAX_SENSES + 1)
-    changes = VERSION_1_SETTINGS if first_release else {"prototypes": int(counts.sum())}
+    bigrams = keys[keys >= pieces][::5]
+    counts = torch.arange(pieces + len(bigrams)) % (MAX_SENSES + 1)
+    sizes = {"prototypes": int(counts.sum()), "prototype_bigrams": len(bigrams)}
+    changes = VERSION_1_SETTINGS if first_release else sizes
     config = NetworkConfig(**recipe.network(pieces, len(keys)).model_dump() | changes)
     torch.manual_seed(0)
     network = BiLM(config).eval()
@@ -32,6 +34,7 @@ def random_state(tokenizer, *, first_release=False, **sizes):
         if not first_release:
             network.joint.topic_lengths.uniform_()
             senses = network.joint.senses
+            senses.bigrams.copy_(bigrams)
             senses.starts[1:] += counts.cumsum(0)
             senses.vectors[1:] = torch.nn.functional.normalize(torch.randn_like(senses.vectors[1:]))
             senses.projection += 0.1 * torch.randn_like(senses.projection)

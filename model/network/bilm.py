@@ -83,7 +83,7 @@ class BiLM(nn.Module):
             mask=mask,
             piece_ids=piece_ids,
             terms=self.joint.topic_table.rows(piece_ids),
-            prototype_ids=piece_ids,
+            prototype_ids=self.joint.prototype_ids(piece_ids),
         )
         return States(distinct, tokens, forward, backward, joint_inputs)
 

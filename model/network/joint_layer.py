@@ -38,7 +38,7 @@ class JointInputs:
     mask: Tensor  # (time, batch, 1)
     piece_ids: Tensor  # (time, batch)
     terms: Tensor  # (time, batch): rows of the topic table
-    prototype_ids: Tensor  # `piece_ids`, or 0 for a token that is to get no sense prototypes
+    prototype_ids: Tensor  # (time, batch): terms of the sense prototypes, or 0 to get none
 
 
 class JointLayer(nn.Module, ABC):
@@ -64,6 +64,9 @@ class JointLayer(nn.Module, ABC):
     @abstractmethod
     def contexts(self, x: JointInputs, length: float) -> tuple[Tensor, Tensor]:
         """The context of the forward and the backward half. Together they have about `length`."""
+
+    def prototype_ids(self, piece_ids: Tensor) -> Tensor:
+        return piece_ids
 
     def forward(self, x: JointInputs, token: Tensor) -> Tensor:
         """Returns (time, batch, 2 * width). `token` is layer 0."""

@@ -17,6 +17,7 @@ from torch.nn import functional
 from koelmo.model.config import NetworkConfig
 from koelmo.model.network.joint_layer import JointInputs, JointLayer, offsets
 from koelmo.model.network.sense_prototypes import SensePrototypes
+from koelmo.model.network.topic_table import term_rows
 
 
 class LearntJointLayer(JointLayer):
@@ -41,6 +42,9 @@ class LearntJointLayer(JointLayer):
     def set_topic_vectors(self, keys: Tensor, vectors: Tensor) -> None:
         self.topic_table.fill(keys, functional.normalize(vectors))
         self.topic_lengths.copy_(vectors.norm(dim=1, keepdim=True))
+
+    def prototype_ids(self, piece_ids: Tensor) -> Tensor:
+        return term_rows(self.senses.keys(), piece_ids, self.config.pieces)
 
     def guesses(self, x: JointInputs, queries: Tensor) -> tuple[Tensor, Tensor]:
         # The sums over neighbours are (batch, time, time) products with the word vectors.

@@ -29,10 +29,7 @@ class TopicTable(nn.Module):
         self.packed.copy_(self._pack(vectors))
 
     def rows(self, piece_ids: Tensor) -> Tensor:
-        """Each token's row, for (time, batch) piece ids. It picks the same as `term_rows`."""
-        previous = functional.pad(piece_ids[:-1], (0, 0, 1, 0))
-        bigram_rows = self._rows_of(previous * self.config.pieces + piece_ids)
-        return torch.where(bigram_rows > 0, bigram_rows, self._rows_of(piece_ids))
+        return term_rows(self.keys, piece_ids, self.config.pieces)
 
     def levels(self, rows: Tensor) -> Tensor:
         """(..., topic_dim): those rows' vectors, in steps of `config.topic_step`."""
@@ -41,12 +38,16 @@ class TopicTable(nn.Module):
         high = (packed * (1 / LEVELS)).floor()
         return torch.cat([high, packed - high * LEVELS], -1) - ZERO_LEVEL
 
-    def _rows_of(self, wanted: Tensor) -> Tensor:
-        """The table row of each wanted key, or 0 for a key that the table lacks."""
-        rows = torch.searchsorted(self.keys, wanted, right=True) - 1
-        return rows * (self.keys[rows] == wanted)
-
     def _pack(self, vectors: Tensor) -> Tensor:
         levels = (vectors / self.config.topic_step).round().add(ZERO_LEVEL).clamp(0, LEVELS - 1)
         high, low = levels.to(torch.uint8).chunk(2, -1)
         return high * LEVELS + low
+
+
+def term_rows(keys: Tensor, piece_ids: Tensor, pieces: int) -> Tensor:
+    """For (time, batch) piece ids. It picks the same rows as `koelmo.model.text.terms`."""
+    previous = functional.pad(piece_ids[:-1], (0, 0, 1, 0))
+    wanted = torch.stack([previous * pieces + piece_ids, piece_ids])
+    rows = torch.searchsorted(keys, wanted, right=True) - 1
+    bigram_rows, piece_rows = rows * (keys[rows] == wanted)
+    return torch.where(bigram_rows > 0, bigram_rows, piece_rows)

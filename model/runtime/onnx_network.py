@@ -76,6 +76,8 @@ class OnnxNetwork:
             self.joint_margin = config.reach + 1
             self._joint = session(JOINT_GRAPH)
             self._term_keys = arrays["joint.gist_table.keys"]  # the topic table's stored name
+            bigrams = arrays.get("joint.senses.bigrams", np.zeros(0, np.int64))
+            self._prototype_keys = np.append(np.arange(config.pieces), bigrams)
         self._stacks = {
             direction: [
                 session(layer_graph(direction, layer + 1, precision))
@@ -130,6 +132,7 @@ class OnnxNetwork:
         assert isinstance(self.config, NetworkConfig)
         reach, table, rows = self.config.reach, encoded.table, encoded.rows
         piece_ids = table.piece_ids[rows]
+        prototype_ids = term_rows(self._prototype_keys, piece_ids, self.config.pieces)
         inputs = {
             "forward": states["forward"],
             "backward": states["backward"],
@@ -137,7 +140,7 @@ class OnnxNetwork:
             "mask": (rows != PADDING_ROW)[..., None].astype(np.float32),
             "piece_ids": piece_ids,
             "terms": term_rows(self._term_keys, piece_ids, self.config.pieces),
-            "prototype_ids": piece_ids * (layer == self.config.top_layer),  # piece 0 has none
+            "prototype_ids": prototype_ids * (layer == self.config.top_layer),  # term 0 has none
         }
 
         def tile(start: int) -> list[Value]:

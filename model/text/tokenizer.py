@@ -3,15 +3,18 @@
 A Unigram model splits one white-space word at a time, so results are cached by word. It scores each
 piece twice, as the start of a word (written after a space) and inside one; the network sees one
 piece. Offsets are kept here because the library's own lose characters when Hangul is composed.
+
+Scores cannot tell that 차가 is a noun and its particle, while 차가운 is not. So a tokenizer also
+lists the words that it cuts before it splits them.
 """
 
 import json
 import math
 import re
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from functools import cached_property, lru_cache, partial
-from itertools import accumulate
+from itertools import accumulate, pairwise, takewhile
 from typing import Any
 
 import numpy as np
@@ -33,6 +36,7 @@ _CACHED_WORDS = 50_000
 _LONGEST_CACHED_WORD = 32
 
 WORD = re.compile(r"\S+")
+HANGUL_WORD = re.compile("[가-힣]+")
 _ONE_CODE_POINT_EACH = re.compile(r"[!-~가-힣ㄱ-ㅣ]+")
 _INVISIBLE = r"\p{Cc}\p{Default_Ignorable_Code_Point}"
 _MARK = r"[\p{M}\p{Emoji_Modifier}\U000e0020-\U000e007f]|\u200d\p{Extended_Pictographic}"
@@ -49,6 +53,7 @@ _UNFOLDED_CHARACTER = regex.compile(
 _CODE_POINT = regex.compile(".", regex.DOTALL)
 
 Span = tuple[int, int]
+Cuts = Mapping[str, int]  # by Hangul word, the length of the noun that it starts with
 # A word's spellings, whether each starts the word, and their spans unless their lengths give them.
 _SplitWord = tuple[tuple[str, ...], tuple[bool, ...], tuple[Span, ...] | None]
 
@@ -75,7 +80,11 @@ class Tokenizer:
         self._unigram = unigram
         self._id_of: Callable[[str], int | None] = unigram.model.token_to_id
         self.folds = folds_of(unigram.normalizer)
-        self._split_word = partial(_split_word, unigram.model, self.folds)
+        # The last entries hold the cuts, such as " 차 가". With a space inside, they match no word.
+        entries = map(unigram.id_to_token, reversed(range(unigram.get_vocab_size())))
+        halves = takewhile(lambda parts: len(parts) == 3, (entry.split(" ") for entry in entries))
+        self.cuts: Cuts = {noun + rest: len(noun) for _, noun, rest in halves}
+        self._split_word = partial(_split_word, unigram.model, self.folds, self.cuts)
         self._split_short_word = lru_cache(_CACHED_WORDS)(self._split_word)
 
     @cached_property
@@ -85,11 +94,14 @@ class Tokenizer:
         return sorted((piece for piece in ids if piece[0] != " "), key=ids.__getitem__)
 
     @classmethod
-    def from_scores(cls, scores: Sequence[tuple[str, float, float]], folds: Folds) -> "Tokenizer":
+    def from_scores(
+        cls, scores: Sequence[tuple[str, float, float]], folds: Folds, cuts: Cuts | None = None
+    ) -> "Tokenizer":
         """`scores` holds each piece with its log probability at a word's start, and inside one."""
         entries = [(piece, 0.0) for piece in RESERVED_PIECES]
         entries += [(piece, inside) for piece, _, inside in scores]
         entries += [(" " + piece, at_start) for piece, at_start, _ in scores]
+        entries += [(f" {word[:at]} {word[at:]}", 0.0) for word, at in sorted((cuts or {}).items())]
         unigram = tokenizers.Tokenizer(models.Unigram(entries, UNKNOWN_ID))
         unigram.normalizer = as_normalizer(folds)
         unigram.pre_tokenizer = pre_tokenizers.Sequence(
@@ -154,21 +166,23 @@ class Tokenizer:
         return Tokens(spellings, spans, starts_word)
 
 
-def _split_word(model: models.Model, folds: Folds, word: str) -> _SplitWord:
+def _split_word(model: models.Model, folds: Folds, cuts: Cuts, word: str) -> _SplitWord:
     spans: list[Span] | None = None
     if _ONE_CODE_POINT_EACH.fullmatch(word):
-        spellings = _split_composed(model, word)
+        spellings = _split_composed(model, cuts, word)
     else:
-        spellings, spans = _split_unusual(model, folds, word)
+        spellings, spans = _split_unusual(model, folds, cuts, word)
     flags = (True,) + (False,) * (len(spellings) - 1) if spellings else ()
     # The garbage collector learns to pass over tuples, and would keep visiting cached lists.
     return tuple(spellings), flags, tuple(spans) if spans else None
 
 
-def _split_unusual(model: models.Model, folds: Folds, word: str) -> tuple[list[str], list[Span]]:
+def _split_unusual(
+    model: models.Model, folds: Folds, cuts: Cuts, word: str
+) -> tuple[list[str], list[Span]]:
     spellings, spans = list[str](), list[Span]()
     composed = "".join(character for character, _, _ in _characters(word, folds))
-    ends = accumulate(map(len, _split_composed(model, composed)))
+    ends = accumulate(map(len, _split_composed(model, cuts, composed)))
     cut = length = piece_start = 0  # these count in `composed`
     first = None  # where the current piece starts in `word`
     for character, start, end in _characters(word, folds):
@@ -192,9 +206,14 @@ def _characters(word: str, folds: Folds) -> Iterator[tuple[str, int, int]]:
         yield fold(match[0], folds), match.start(), match.end()
 
 
-def _split_composed(model: models.Model, word: str) -> list[str]:
-    spellings: list[str] = []
-    for token in model.tokenize(" " + word):
+def _split_composed(model: models.Model, cuts: Cuts, word: str) -> list[str]:
+    spellings, word = list[str](), " " + word
+    if cuts.keys().isdisjoint(HANGUL_WORD.findall(word)):
+        tokens = model.tokenize(word)
+    else:
+        edges = (m.start() + cuts[m[0]] for m in HANGUL_WORD.finditer(word) if m[0] in cuts)
+        tokens = [t for a, b in pairwise([0, *edges, None]) for t in model.tokenize(word[a:b])]
+    for token in tokens:
         value = token.value.lstrip(" ")
         if token.id == UNKNOWN_ID:  # the model joins unknown characters; each should be a token
             spellings += value

@@ -36,7 +36,7 @@ def replace(path, old, new):
         lambda path: flip(path, 0.5),
         lambda path: path.write_bytes(path.read_bytes()[:-1]),
         lambda path: replace(path, b'seed\\": 0', b'seed\\": 1'),
-        lambda path: replace(path, b'format_version\\": 2', b'format_version\\": 1'),
+        lambda path: replace(path, b'format_version\\": 3', b'format_version\\": 1'),
         lambda path: replace(path, b'"sha256":', b'"sha257":'),
     ],
 )

@@ -36,7 +36,9 @@ def grown(state: Checkpoint, corpus: Corpus) -> Checkpoint:
         if isinstance(module, TopicTable):  # a key is previous * pieces + piece
             module.keys = module.keys // known * pieces + module.keys % known
         if isinstance(module, SensePrototypes):  # a new word has none
-            module.starts = torch.cat([module.starts, module.starts[-1].expand(len(vectors))])
+            old, bigrams = module.starts[:known], module.starts[known:]
+            module.starts = torch.cat([old, bigrams[0].expand(len(vectors)), bigrams])
+            module.bigrams = module.bigrams // known * pieces + module.bigrams % known
 
     config = network.config.model_copy(update={"pieces": pieces})
     return Checkpoint(

@@ -52,7 +52,7 @@ def with_new_words(tokenizer: Tokenizer, lines: Sequence[str], limit: int) -> To
         return round(max(math.log(count / tokens), to_win), 1)
 
     new = [(word, score(word, True), score(word, False)) for word in words]
-    return Tokenizer.from_scores(old + new, tokenizer.folds)
+    return Tokenizer.from_scores(old + new, tokenizer.folds, tokenizer.cuts)
 
 
 def _words(lines: Sequence[str]) -> Iterator[Occurrence]:

@@ -18,6 +18,7 @@ from tqdm import tqdm
 from koelmo.model.text.folding import fold, usual_folds
 from koelmo.model.text.morphemes import kiwi
 from koelmo.model.text.tokenizer import RESERVED_PIECES, WORD, Tokenizer
+from koelmo.training.data.particles import with_particles_cut
 
 _LONGEST_PIECE = 12
 _HANGUL = re.compile("[가-힣]")
@@ -34,7 +35,7 @@ Occurrence = tuple[str, bool]  # a piece, and whether it starts a word
 def learn_tokenizer(lines: Sequence[str], size: int, *, morphemes: bool) -> Tokenizer:
     folds = usual_folds()
     lines = [fold(line, folds) for line in lines]
-    if morphemes and is_korean(lines):
+    if korean := morphemes and is_korean(lines):
         counts = Counter(filter(_is_korean_piece, _surface_morphemes(lines)))
         foreign = [word for line in lines for word in _FOREIGN_WORD.findall(line)]
         foreign_pieces = round(size * (1.03 - _korean_share(lines)))
@@ -51,7 +52,8 @@ def learn_tokenizer(lines: Sequence[str], size: int, *, morphemes: bool) -> Toke
         : size - len(RESERVED_PIECES)
     ]
     at_start, inside = (_scores([counts[p, first] for p in pieces]) for first in (True, False))
-    return Tokenizer.from_scores(list(zip(pieces, at_start, inside, strict=True)), folds)
+    tokenizer = Tokenizer.from_scores(list(zip(pieces, at_start, inside, strict=True)), folds)
+    return with_particles_cut(tokenizer, lines) if korean else tokenizer
 
 
 def is_korean(lines: Sequence[str]) -> bool:

@@ -20,7 +20,7 @@ from koelmo.training.data.sources import SourceRecord
 from koelmo.training.errors import DamagedFileError, TrainingError
 from koelmo.training.recipe import Budget, Recipe
 
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 
 
 class Progress(BaseModel):

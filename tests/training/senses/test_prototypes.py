@@ -2,11 +2,15 @@ import shutil
 
 import numpy as np
 import pytest
+import torch
 
+from koelmo.formats.sense_uses import SenseUse
 from koelmo.model import Embedder
 from koelmo.model.arrays import unit_length
 from koelmo.model.folder import ModelFolder
+from koelmo.model.text.tokenizer import Tokenizer
 from koelmo.training.export.exporter import export_checkpoint
+from koelmo.training.senses.prototypes import with_prototypes
 from tests.networks import random_state
 from tests.running import koelmo
 from tests.samples import labelled, write_sense_uses
@@ -61,6 +65,27 @@ def test_another_words_senses_join_those_that_the_model_has(fitted, corpus, tmp_
     assert distances(joined, "은행", unseen) == pytest.approx(
         distances(fitted, "은행", unseen), 1e-3
     )
+
+
+def prototypes_of(state, word):
+    ids = torch.tensor(
+        [[state.tokenizer.piece_id(s)] for s in state.tokenizer.split(word).spellings]
+    )
+    senses, term = state.network.joint.senses, state.network.joint.prototype_ids(ids)[-1, 0]
+    return senses.vectors[senses.starts[term] : senses.starts[term + 1]]
+
+
+def test_the_forms_of_a_word_share_their_prototypes_also_across_several_tokens():
+    pieces = ["쓰", "썼", "씌", "우", "글", "모자"]
+    tokenizer = Tokenizer.from_scores([(piece, -1.0, -1.0) for piece in pieces], folds={})
+    state = random_state(tokenizer)
+    rows = [("write", "글 쓰"), ("write", "글 썼"), ("wear", "모자 씌우")] * 2
+    uses = [SenseUse("쓰다", sense, text, text.index(" ") + 1, len(text)) for sense, text in rows]
+    state = with_prototypes(state, uses, anew=True)
+    first, *others = (sorted(prototypes_of(state, form).tolist()) for form in ("쓰", "썼", "씌우"))
+    assert len(first) == 2
+    np.testing.assert_allclose(others, [first, first], atol=1e-6)
+    assert not len(prototypes_of(state, "우"))
 
 
 def test_a_table_with_one_sense_is_refused(tiny, corpus, tmp_path):
