@@ -2,12 +2,13 @@
 
 import random
 import subprocess
+import sys
 from itertools import islice
 from pathlib import Path
 from statistics import median
 
 from benchmarks.common import KOELMO, SCRATCH, parser, print_markdown, seconds, spread
-from koelmo.downstream import SenseTagger
+from koelmo import SenseTagger
 from koelmo.formats.text import read_lines
 from koelmo.model import Embedder
 from koelmo.model.text.morphemes import kiwi
@@ -22,6 +23,27 @@ def mixed_lines(data: Path, count: int) -> list[str]:
     lines = [line for file in files for line in islice(file, count // len(SOURCES))]
     random.Random(0).shuffle(lines)
     return lines
+
+
+STARTING = """
+import time, psutil
+began = time.perf_counter()
+{}
+print(time.perf_counter() - began, psutil.Process().memory_info().rss / 1e6)"""
+
+
+def starting(rounds: int) -> None:
+    """Each in a new process, from its first import to its first sentence."""
+    programs = {
+        "Kiwi alone": "from kiwipiepy import Kiwi; kept = Kiwi(); kept.tokenize('은행에 갔다')",
+        "SenseTagger": "import koelmo; kept = koelmo.SenseTagger.load(); kept.tag(['은행에 갔다'])",
+    }
+    rows = []
+    for name, program in programs.items():
+        command = [sys.executable, "-c", STARTING.format(program)]
+        runs = [map(float, subprocess.check_output(command).split()) for _ in range(rounds)]
+        rows.append([name, *map(median, zip(*runs, strict=True))])
+    print_markdown(["Ready", "Seconds", "MB"], rows)
 
 
 def tagging(lines: list[str], rounds: int) -> None:
@@ -62,6 +84,7 @@ def main() -> None:
     flags.add_argument("--rounds", type=int, default=5, help="of tagging")
     given = flags.parse_args()
     lines = mixed_lines(given.data, max(given.lines, given.rounds * LINES_PER_CALL))
+    starting(given.rounds)
     tagging(lines, given.rounds)
     if given.lines:
         finding(lines)

@@ -1,122 +1,118 @@
-"""Trains the bundled model from the corpus, and builds its sense table. Run it again to resume.
+"""Makes the bundled model, and builds its sense table. Run it again to resume.
 
-`prepare` learns the tokenizer and the tables, and sets up the run. `train` needs only that run's
-folder, so it can go to another machine. `bundle` adds the sense prototypes, and writes the model
-and its sense table into the repository.
+It starts from the released weights, which it reads from git. Their own recipe is this file at that
+commit. The network and its tables stay as they are. One step gives the tokenizer its cuts between
+nouns and particles, and another makes new sense prototypes. Context then gets more weight.
 """
 
 import argparse
 import logging
+import re
+import subprocess
+from collections import Counter
 from collections.abc import Iterator
-from copy import copy
 from dataclasses import replace
 from pathlib import Path
+from zlib import crc32
 
-from koelmo.formats.atomic import write_atomically
 from koelmo.formats.sense_uses import SenseUse
-from koelmo.model.text.tokenizer import Tokenizer
+from koelmo.formats.text import read_lines
+from koelmo.model.folder import ModelFolder
+from koelmo.model.text.morphemes import analyse_as_written
 from koelmo.senses.building.build import build_table
 from koelmo.senses.building.labels import labelled_uses, written_examples
 from koelmo.senses.dictionary.entries import LEXICAL
+from koelmo.senses.dictionary.files import bundled_dictionary
+from koelmo.senses.words.compounds import words_in
 from koelmo.senses.words.uses import stem_of
-from koelmo.training import run
-from koelmo.training.data.corpus import Corpus
-from koelmo.training.data.sources import find_sources, sample_lines, weight_of
-from koelmo.training.data.vocabulary import learn_tokenizer
-from koelmo.training.export.exporter import export
-from koelmo.training.loop.hardware import Hardware
-from koelmo.training.plan import Request
-from koelmo.training.recipe import Budget, Recipe
-from koelmo.training.tables.learnt import Tables, learn_topics, learn_words
+from koelmo.training.data.particles import with_particles_cut
+from koelmo.training.data.sources import find_sources
+from koelmo.training.export.exporter import export_checkpoint
+from koelmo.training.loop.checkpoint import Checkpoint, History
+from koelmo.training.loop.first_checkpoint import continued_start
+from koelmo.training.senses.prototypes import with_prototypes
 
+RELEASED = "9cec319"  # the commit that bundles ko-base-b47d905d0fab
 RUN = Path("runs/bundled")
-MODEL = RUN / "model"
-SETTINGS = {"batch_tokens": 1000, "learning_rate": 0.0025}
-# How often an epoch reads a file; the first pattern that matches counts. The file of homonyms
-# would favour eight words, and the dictionary's sentences are the best source of everyday words.
-WEIGHTS = {
-    "kowiki-homonyms*": 0,
-    "kowiki-[0-9]*": 1,
-    "court*": 1,
-    "press*": 1,
-    "nsmc*": 2,
-    "wikinews*": 4,
-    "dictionary*": 8,
-    "*": 3,
-}
-# The tokenizer's sample reads no line twice, so so high a weight would crowd out other fields.
-VOCABULARY_WEIGHTS = WEIGHTS | {"dictionary*": 3}
-# Reviews teach tone, and the dictionary's sentences are too short to have a topic.
-TOPIC_WEIGHTS = WEIGHTS | {"nsmc*": 4, "dictionary*": 2}
-# The files of running text. In the others, a line has nothing to do with the next.
-DOCUMENTS = ("kowiki", "press", "court", "petitions", "wikinews", "book", "koconovel", "children")
+LINES_PER_FILE = 20_000  # of `corpus/`, or its encyclopedia would outvote the everyday text
+USES_PER_FORM = 16  # of one sense. More add nothing
+# The released 0.5 leaves 썼 as near to 썼 of another sense as to 쓴 of its own.
+IDENTITY_SHARE = 0.4
 
 
-def tokenizer(corpus: Path) -> Tokenizer:
-    if not (path := RUN / "tokenizer.json").exists():
-        recipe, sources = Recipe(), find_sources([corpus], VOCABULARY_WEIGHTS, None, None, None)
-        lines = sample_lines(sources, recipe.vocabulary_lines, recipe.seed)
-        write_atomically(path, learn_tokenizer(lines, recipe.vocabulary, morphemes=True).to_bytes())
-    return Tokenizer.from_bytes(path.read_bytes())
+def released() -> Checkpoint:
+    archive = subprocess.check_output(["git", "archive", f"{RELEASED}:model/bundled"])
+    (folder := RUN / "released").mkdir(parents=True, exist_ok=True)
+    subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+    model = ModelFolder(folder)
+    return continued_start(model, History(**model.manifest.training or {}))
 
 
-def tables(corpus: Corpus) -> Tables:
-    words = learn_words(corpus, Recipe())
-    corpus = copy(corpus)
-    corpus.parts = [
-        replace(part, weight=weight_of(part.name, TOPIC_WEIGHTS)) for part in corpus.parts
-    ]
-    documents = [part.name for part in corpus.parts if part.name.startswith(DOCUMENTS)]
-    return Tables(words, *learn_topics(corpus, words, Recipe(), documents))
+def cut_particles(state: Checkpoint, data: Path) -> Checkpoint:
+    # The file of homonyms would favour eight words.
+    sources = find_sources([data / "corpus"], {"kowiki-homonyms*": 0}, max_lines=LINES_PER_FILE)
+    sources += find_sources([data / "more"], {})
+    lines = [line for source in sources for line in source.lines()]
+    return replace(state, tokenizer=with_particles_cut(state.tokenizer, lines))
 
 
-def prepare(corpus: Path) -> None:
-    request = Request(
-        [corpus],
-        MODEL,
-        settings=SETTINGS,
-        weights=WEIGHTS,
-        tokenizer=tokenizer(corpus),
-        tables=tables,
-        resume=True,
-    )
-    run.prepare(request)
-
-
-def sense_uses() -> Iterator[SenseUse]:
+def sense_uses(data: Path) -> Iterator[SenseUse]:
     """Our own labelled and written texts. The dictionary's examples are the test, and stay out."""
-    for example in (*labelled_uses(), *written_examples()):
-        (word, word_class), text, start = example.headword, example.text, example.start
-        stem = stem_of(example.headword)
-        if start is None and text.count(stem) == 1:
-            start = text.find(stem)
-        if start is not None and word_class in LEXICAL:
-            yield SenseUse(word, example.entry or "", text, start, start + len(stem))
+    dictionary, taken = bundled_dictionary(), Counter[tuple[str, str | None, str]]()
+    examples = set(read_lines(data / "corpus/dictionary-examples.txt.xz", None))
+    homographs = {
+        word
+        for word, entries in dictionary.headwords.items()
+        if sum(entry.source == "learners" for entry in entries) > 1
+    }
+    homographs |= {(verb, "verb") for verbs in dictionary.shared_forms.values() for verb in verbs}
+    homographs = {word for word in homographs if word[1] in LEXICAL}
+
+    labelled = [use for use in labelled_uses() if use.headword in homographs]
+    for use in sorted(labelled, key=lambda use: crc32(use.text.encode())):  # to mix the sources
+        if use.start is not None and use.text not in examples:
+            end = use.start + len(stem_of(use.headword))
+            taken[form := (use.headword[0], use.entry, use.text[use.start : end])] += 1
+            if taken[form] <= USES_PER_FORM:
+                yield SenseUse(use.headword[0], use.entry or "", use.text, use.start, end)
+
+    written = [use for use in written_examples() if use.headword in homographs]
+    # A piece has room for few prototypes, so the Standard dictionary's rare homographs get none.
+    written = [use for use in written if not (use.entry or "").startswith("standard:")]
+    for use, morphemes in zip(written, analyse_as_written([u.text for u in written]), strict=True):
+        words = words_in(use.text, morphemes, dictionary)
+        spans = [(word.start, word.end) for word in words if word.headword == use.headword]
+        # Kiwi misreads many a rare word.
+        spans = spans or [m.span() for m in re.finditer(rf"\b{stem_of(use.headword)}", use.text)]
+        if len(spans) == 1:
+            yield SenseUse(use.headword[0], use.entry or "", use.text, *spans[0])
 
 
-def bundle() -> None:
-    request = Request([], MODEL, senses=list(sense_uses()), resume=True)
-    run.train(request, Hardware.choose("cpu", "auto", threads=None))
-    notes = Path(__file__).with_name("bundled_notes.md").read_text("utf-8")
-    export(MODEL, Path("model/bundled"), name="ko-base", notes=notes, overwrite=True)
-    build_table(Path("senses/bundled"), overwrite=True)
+def add_prototypes(state: Checkpoint, data: Path) -> Checkpoint:
+    return with_prototypes(state, list(sense_uses(data)), anew=True)
+
+
+def bundle(state: Checkpoint, out: Path) -> None:
+    config = state.network.config
+    joint = config.joint.model_copy(update={"identity_share": IDENTITY_SHARE})
+    state.network.config = config.model_copy(update={"joint": joint})
+    state.history.recipe = state.history.recipe.model_copy(update={"joint": joint})
+    state.history.notes = Path(__file__).with_name("bundled_notes.md").read_text("utf-8")
+    export_checkpoint(state, out, "ko-base")
 
 
 def main() -> None:
     flags = argparse.ArgumentParser(description=__doc__)
-    flags.add_argument("corpus", type=Path)
-    flags.add_argument("stage", nargs="?", choices=["prepare", "train", "bundle"], help="or all")
-    flags.add_argument("--minutes", type=float, default=240, help="in all; more extends the run")
-    given = flags.parse_args()
+    flags.add_argument("data", type=Path, help="the folder that holds corpus/ and more/")
+    data = flags.parse_args().data
     logging.basicConfig(level=logging.INFO, format="%(message)s")
-    RUN.mkdir(parents=True, exist_ok=True)
-    if given.stage in (None, "prepare"):
-        prepare(given.corpus)
-    if given.stage in (None, "train"):
-        request = Request([], MODEL, budget=Budget(minutes=given.minutes), resume=True)
-        run.train(request, Hardware.choose("auto", "auto", threads=None))
-    if given.stage in (None, "bundle"):
-        bundle()
+    state = released()
+    for step in (cut_particles, add_prototypes):
+        if not (path := RUN / f"{step.__name__}.safetensors").exists():
+            step(state, data).save(path)
+        state = Checkpoint.load(path)
+    bundle(state, Path("model/bundled"))
+    build_table(Path("senses/bundled"), overwrite=True)
 
 
 if __name__ == "__main__":

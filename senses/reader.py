@@ -19,7 +19,7 @@ from koelmo.senses.table.own_senses import OwnSenses
 from koelmo.senses.table.priors import by_priors, given_hanja
 from koelmo.senses.table.scored import ScoredEntry, Table
 from koelmo.senses.words.locator import Located, Locator
-from koelmo.senses.words.sentences import Sentence, in_chunks, sentences_of
+from koelmo.senses.words.sentences import Sentence, in_chunks, pattern_to_keep, sentences_of
 from koelmo.senses.words.uses import Spot, Use
 
 # A use gets no entry only when that is this likely. Short of it, the best entry with its low
@@ -73,7 +73,9 @@ class Reader:
     def read_examples(self, examples: Sequence[tuple[str, Headword]]) -> list[Reading | None]:
         """Each text is known to hold its word. None where even its letters are not there."""
         found: list[Reading | None] = [None] * len(examples)
-        for chunk in self.locate(sentences_of((text for text, _ in examples), self.dictionary)):
+        keep = pattern_to_keep(headword[0] for _, headword in examples)
+        texts = (text for text, _ in examples)
+        for chunk in self.locate(sentences_of(texts, self.dictionary, keep)):
             words = [examples[some.sentence.row][1] for some in chunk]
             narrowed = list(map(Located.narrowed_to, chunk, words))
             for some, readings in zip(narrowed, self._readings(narrowed), strict=True):
@@ -100,7 +102,7 @@ class Reader:
             entries = by_priors(self.table.dictionary.entries_of(use.headword))
         if use.origins and self.table.knows_definitions:
             entries = given_hanja(entries, use, self.dictionary)
-        if use.headword in self._own:
+        if use.headword in self._own and not any(e.entry.is_spelt(use.origins) for e in entries):
             own_entries, senses = self._own[use.headword]
             shares = senses.probabilities(vector, sum(entry.probability for entry in entries))
             entries = [entry.scaled(1 - sum(shares)) for entry in entries]
@@ -134,15 +136,28 @@ def _consistent(readings: list[Reading]) -> list[Reading]:
     for rival in rivals:
         if any(reading.use is rival for reading in kept):
             kept = [reading for reading in kept if not _is_beaten_by(rival, reading.use)]
-    whole = None
+    whole = compound = None
     for place, reading in enumerate(kept):
         if (use := reading.use).headword[1] not in LEXICAL:
             continue
+        if use.first < use.last and use.role == "word":
+            compound = reading
+        elif compound and use.origins and use.end <= compound.use.end and _has_odds(reading):
+            # Its hanja come from the compound, so it is no surer than that is.
+            fit = sum(e.probability for e in compound.entries if e.entry.source != "standard")
+            kept[place] = reading = reading._replace(
+                entries=[e.scaled(fit) for e in reading.entries]
+            )
         if whole and use.end <= whole.end and use.end - use.start < whole.end - whole.start:
             kept[place] = reading._replace(is_part=True)
         elif reading.best:
             whole = use
     return kept
+
+
+def _has_odds(reading: Reading) -> bool:
+    """A table of version 1 weighs a compound's hanja itself."""
+    return reading.entries[0].glosses is not None
 
 
 def _is_beaten_by(rival: Use, use: Use) -> bool:

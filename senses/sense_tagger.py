@@ -126,7 +126,8 @@ def reader_of(tagger: SenseTagger) -> Reader:
 
 def _tagged(reader: Reader, grammar: bool, least: float, texts: Sequence[str]) -> list[list[Word]]:
     words = [list[Word]() for _ in texts]
-    for located in reader.locate(sentences_of(texts, reader.dictionary), grammar=grammar):
+    sentences = sentences_of(texts, reader.dictionary, reader.locator.keep)
+    for located in reader.locate(sentences, grammar=grammar):
         for (sentence, _, _), readings in zip(located, reader.read(located), strict=True):
             words[sentence.row] += [as_word(sentence, reading, least) for reading in readings]
     return words

@@ -17,7 +17,7 @@ from koelmo.senses.table.layout import Layout
 from koelmo.senses.table.parameters import Encoder
 
 _SENSE_SIZE, _HIDDEN_SIZE = 128, 256
-_EPOCHS = 5
+_EPOCHS = 6
 _USES_PER_BATCH, _USES_PER_WORD = 768, 192
 _LEARNING_RATE, _WEIGHT_DECAY, _DROPOUT = 1e-3, 0.05, 0.35
 _COSINE_SCALE = 10.0

@@ -17,7 +17,7 @@ from koelmo.senses.table.parameters import Definitions, Parameters, Quantised
 # The ranker learns from uses that the other parts were not fitted to, or it would trust them more
 # than new text deserves. A few examples join the labelled uses. They cover rare entries as fully as
 # common ones, which keeps it from leaning on frequency when the context is clear.
-_LABELS_HELD_OUT, _EXAMPLES_HELD_OUT = 0.2, 0.01
+_LABELS_HELD_OUT, _EXAMPLES_HELD_OUT = 0.2, 0.025
 _CENTRE_LEVELS = 7
 _USES_PER_CHUNK = 10_000
 

@@ -36,7 +36,7 @@ def labelled_spellings() -> dict[str, str]:
 
 
 def labelled_entry_ids() -> set[str | None]:
-    return {example.entry for example in labelled_uses()}
+    return {example.entry for example in (*labelled_uses(), *written_examples())}
 
 
 def dictionary_examples(dictionary: Dictionary) -> Iterator[Example]:

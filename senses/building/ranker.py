@@ -11,7 +11,7 @@ from koelmo.senses.table.groups import Groups
 from koelmo.senses.table.parameters import Ranker
 
 _HIDDEN_SIZES = (64, 32)
-_STEPS, _SPOTS_PER_BATCH = 3000, 256
+_STEPS, _SPOTS_PER_BATCH = 2500, 384
 _LEARNING_RATE, _WEIGHT_DECAY = 6e-3, 0.2
 
 

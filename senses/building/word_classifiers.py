@@ -14,7 +14,7 @@ from koelmo.senses.table.parameters import KEY_WEIGHT_STEP, Classifiers, Quantis
 
 # The prior variances of the weights, beside 1 for the sense vector's. The examples that were not
 # drawn at random share a bias, which is then dropped: they say nothing of how common a sense is.
-_KEY_VARIANCE, _BIAS_VARIANCE, _UNDRAWN_BIAS_VARIANCE = 0.06, 0.2, 0.2
+_KEY_VARIANCE, _BIAS_VARIANCE, _UNDRAWN_BIAS_VARIANCE = 0.1, 0.2, 0.2
 _LABEL_NOISE, _EXAMPLE_NOISE = 0.5, 0.9
 _WEIGHT_LEVELS = 15
 _KEY_WEIGHTS_KEPT = 2_600_000  # to fit the package

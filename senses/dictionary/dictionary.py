@@ -76,6 +76,11 @@ class Dictionary:
         }
 
     @cached_property
+    def syllable_readings(self) -> set[tuple[str, str]]:
+        """Each hanja with each syllable that it is read as."""
+        return {pair for some in self.readings.items() for pair in zip(*some, strict=True)}
+
+    @cached_property
     def _by_word(self) -> dict[str, list[Entry]]:
         by_word = defaultdict[str, list[Entry]](list)
         for entry in self.entries:

@@ -78,8 +78,13 @@ def _compounds_from(
         is_derived = not spaces and tail.tag in _SUFFIXES and head.tag != "NNP"
         if tail.tag == "XPN":
             break
-        if is_uninflected:
-            word: Headword = (stem, "uninflected")
+        is_verb = tail.tag in _ENDS_A_VERB
+        meant = dictionary.respellings.get(stem + "다" * is_verb, "")  # 몇일, 어의없다
+        word: Headword = (meant, "verb" if is_verb else "uninflected")
+        if meant and not spaces and word in dictionary.headwords and tail.tag[0] != "J":
+            add(word, _ENDS_A_VERB.get(tail.tag, "NNG"), "joined")
+        elif is_uninflected:
+            word = (stem, "uninflected")
             tag = "MAG" if tail.tag in ("MAG", "XSM") else "NNG"
             if spaces and (written + tail.form, "uninflected") in dictionary.headwords:
                 add((written + tail.form, "uninflected"), tag, "word")  # 의료 보험

@@ -20,7 +20,7 @@ from koelmo.senses.words.compounds import words_in
 from koelmo.senses.words.hanja import ANY_HANJA
 from koelmo.senses.words.letters import letters_of
 from koelmo.senses.words.locator import Located, Locator
-from koelmo.senses.words.sentences import Sentence, in_chunks, sentences_of
+from koelmo.senses.words.sentences import Sentence, in_chunks, pattern_to_keep, sentences_of
 from koelmo.senses.words.uses import Use, use_at
 
 _HANGUL = re.compile("[가-힣]")
@@ -40,7 +40,7 @@ class WordFinder:
         self.word = " ".join(composed(word).split())
         if not self.word:
             raise TaskError("the word is empty")
-        self._as_written = re.compile(re.escape(self.word.replace("#", " ").strip() or "#"), re.I)
+        self._as_written = re.compile(re.escape(self.word), re.I)
         self._is_korean = bool(_HANGUL.search(self.word))
         self._locator = locator or (_bundled() if self._is_korean else Locator(Dictionary([])))
         self.dictionary = self._locator.dictionary
@@ -49,6 +49,7 @@ class WordFinder:
         self._alone = Dictionary([Entry("", self.word, "동사", None, 0, 0, [None])])
         if not self._is_listed:
             self.headwords = [(self.word, "verb" if self._is_verb() else "uninflected")]
+        self._keep = self._locator.keep if self._is_listed else pattern_to_keep([self.word])
         self._letters = letters_of([] if thorough else self.headwords, self.dictionary)
 
     def find(
@@ -75,7 +76,7 @@ class WordFinder:
         """Those that have the word's letters. A text with hanja may have them once it is read."""
         has_letters = self._letters.search
         likely = (t if has_letters(c := composed(t)) or ANY_HANJA.search(c) else "" for t in texts)
-        return (s for s in sentences_of(likely, self.dictionary) if has_letters(s.text))
+        return (s for s in sentences_of(likely, self.dictionary, self._keep) if has_letters(s.text))
 
     def matches(self, text: str) -> list[Span]:
         """Wherever the word's letters stand, inside other words too."""

@@ -8,7 +8,7 @@ from koelmo.senses.dictionary.dictionary import Dictionary
 from koelmo.senses.dictionary.entries import HANJA
 
 ANY_HANJA = re.compile("[\u3400-\u9fff\U00020000-\U0003ffff]")
-_RUN = regex.compile(r"(?:(?<![가-힣])(?<word>[가-힣]++) ?[(\[（])?(?<hanja>\p{Han}++)")
+_RUN = regex.compile(r"(?:(?<![가-힣])(?<word>[가-힣]++) ?[(\[（] ?)?(?<hanja>\p{Han}++)")
 _LONGEST_WORD = 8
 
 
@@ -26,10 +26,12 @@ def in_hangul(text: str, dictionary: Dictionary) -> tuple[str, str]:
         if reading and reading in word:
             at = run.start() + word.rindex(reading)
             hanja[at : at + len(written)] = written
-        elif len(written) <= len(word) and not reading:
+        elif not reading and _is_read_as(written, word, dictionary):
             hanja[run.end("word") - len(written) : run.end("word")] = written
         elif len(written) > 1 or "가" <= text[end : end + 1] <= "힣":  # a lone 美 is a country
             hangul[start:end] = _read(written, dictionary)
+            if reading and text.startswith(f"({reading})", end):  # 銀杏(은행)
+                hanja[end + 1 : end + 1 + len(written)] = written
     return "".join(hangul), "".join(hanja)
 
 
@@ -37,6 +39,12 @@ def origin_at(hanja: str, start: int, word: str) -> frozenset[str]:
     """The word's origin as the dictionary would write it, if the text gives one."""
     given = HANJA.match(hanja, start, start + len(word))
     return frozenset([given[0] + word[len(given[0]) :]] if given else [])
+
+
+def _is_read_as(written: str, word: str, dictionary: Dictionary) -> bool:
+    """Whether these hanja can spell the word's end. A bracket may hold a translation instead."""
+    pairs = zip(written, word[-len(written) :], strict=False)
+    return len(written) <= len(word) and dictionary.syllable_readings.issuperset(pairs)
 
 
 def _read(run: str, dictionary: Dictionary) -> str:

@@ -8,6 +8,7 @@ from koelmo.senses.dictionary.dictionary import Dictionary
 from koelmo.senses.dictionary.entries import LEXICAL, Headword
 from koelmo.senses.words.uses import stem_of
 
+_ENDINGS = "어아여"
 _FINALS = 28  # Unicode has this many syllables in a row that differ in the final consonant alone
 _BETWEEN = r"(?:[가-힣]?[\s#]+|[을를이가])?"  # a stray space, or the particle in 바람을 피우다
 # The vowels that each can turn into where an ending or a particle is fused to it: 놓아 to 놔.
@@ -37,7 +38,23 @@ def _pattern(headword: Headword, is_pronoun: bool) -> str:
     *start, last = list(letters)
     if start and _may_vanish(last):
         *start, last = start
-    return _BETWEEN.join([*(_like(c, fused=False) for c in start), _like(last, fused=True)])
+    if start and last in _ENDINGS:
+        *start, last = start
+    # An ending inside a compound verb fuses too: 이루어지 to 이뤄지.
+    pieces = [
+        _like(syllable, fused=True) + "?" * (syllable in _ENDINGS and at > 0)
+        for at, syllable in enumerate(start)
+    ]
+    return _BETWEEN.join([*pieces, _like(last, fused=True)]) + _after_a_consonant(letters)
+
+
+def _after_a_consonant(stem: str) -> str:
+    """A stem such as 않 can take the consonant of the syllable before it: 잖, 찮."""
+    initial, *rest = list(unicodedata.normalize("NFD", stem))
+    if initial != "ᄋ" or len(stem) > 1 or len(rest) < 2:
+        return ""
+    initials = map(chr, range(ord("ᄀ"), ord("ᄒ") + 1))
+    return "".join("|" + unicodedata.normalize("NFC", other + "".join(rest)) for other in initials)
 
 
 def _may_vanish(syllable: str) -> bool:

@@ -16,7 +16,7 @@ from koelmo.senses.words.own_words import OwnWords
 from koelmo.senses.words.parts import PartFinder, hanja_within
 from koelmo.senses.words.respellings import Respeller
 from koelmo.senses.words.rivals import RivalFinder
-from koelmo.senses.words.sentences import Sentence
+from koelmo.senses.words.sentences import Sentence, pattern_to_keep
 from koelmo.senses.words.uses import Spot, Use, headword_of, stem_of, use_at
 
 _MAY_HOLD_NOUNS = ("NNG", "NNP", "VV", "VA")
@@ -48,6 +48,7 @@ class Locator:
         self._idioms = IdiomFinder(dictionary.idioms)
         self._parts_of = PartFinder(dictionary).parts_of
         self._own = OwnWords(own_words, dictionary) if own_words else None
+        self.keep = pattern_to_keep(word for word, _ in own_words)
         self._hanja_within = lru_cache(50_000)(
             lambda word, at, size: hanja_within(dictionary.headwords.get(word, []), at, size)
         )

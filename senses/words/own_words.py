@@ -15,13 +15,17 @@ _SYLLABLES = re.compile("[가-힣]*")
 class OwnWords:
     def __init__(self, headwords: Iterable[Headword], dictionary: Dictionary) -> None:
         self._dictionary = dictionary
-        self._by_spelling = {
-            _folded(spelling): headword
+        exactly = {
+            spelling: headword
             for headword in headwords
             for spelling in (
                 stem_spellings(stem_of(headword)) if headword[1] == "verb" else [headword[0]]
             )
         }
+        # Letter case counts only between two words such as IT and it.
+        self._by_spelling = {
+            _folded(spelling): word for spelling, word in exactly.items()
+        } | exactly
         self._lengths = sorted(set(map(len, self._by_spelling)), reverse=True)
 
     def uses_in(self, text: str, morphemes: list[Morpheme]) -> Iterator[Use]:
@@ -29,7 +33,8 @@ class OwnWords:
         folded, ends, covered = _folded(text), {m.end for m in morphemes}, 0
         for start in sorted({m.start for m in morphemes}):
             for end in (start + size for size in self._lengths if covered <= start):
-                headword = self._by_spelling.get(folded[start:end]) if end <= len(text) else None
+                spelt = self._by_spelling.get
+                headword = end <= len(text) and (spelt(text[start:end]) or spelt(folded[start:end]))
                 if not headword or not (end in ends or self._goes_on(headword, text, end)):
                     continue
                 if use := use_at(start, end, headword, morphemes):

@@ -21,7 +21,7 @@ def bundled(device):
 
 
 def test_it_is_small_and_has_its_card(bundled):
-    assert sum(file.stat().st_size for file in BUNDLED.iterdir()) <= 30_000_000
+    assert sum(file.stat().st_size for file in BUNDLED.iterdir()) <= 32_000_000
     card = (BUNDLED / "README.md").read_text("utf-8")
     assert bundled.model_id in card
     manifest = ModelFolder().manifest  # its notes pass to the models that continue it
@@ -35,6 +35,19 @@ def test_it_splits_morphemes_and_agrees_with_torch(bundled):
     np.testing.assert_allclose(e.vectors, torch_layers(BUNDLED, "그는 은행에 갔다"), atol=1e-4)
 
 
+def test_it_keeps_a_noun_apart_from_its_particle(bundled):
+    [e] = bundled.embed(["배가 아픈데 차가 막힌다"])
+    assert {"배", "차"} <= set(e.tokens)
+
+
+def test_the_forms_of_a_verb_group_by_sense(bundled):
+    writing = ["편지를 썼다", "일기를 쓰고 잤다", "소설을 쓴다"]
+    wearing = ["모자를 썼다", "안경을 쓰고 나갔다", "헬멧을 쓴다"]
+    vectors = unit_length(np.array([e.span(4, 5) for e in bundled.embed(writing + wearing)]))
+    cosines = vectors @ vectors.T
+    assert min(cosines[:3, :3].min(), cosines[3:, 3:].min()) > cosines[:3, 3:].max()
+
+
 def homonym_scores(path, bundled):
     scores = Homonyms.read(path).scores(koelmo_encoder(ModelFolder(), bundled))
     return {score.measure: score.value for score in scores if score.view == "default"}
@@ -42,7 +55,7 @@ def homonym_scores(path, bundled):
 
 def test_it_tells_senses_apart_on_the_homonym_set(bundled):
     scores = homonym_scores(shared_data("eval/homonyms/dev.jsonl"), bundled)
-    assert scores["homonyms"] >= 80
+    assert scores["homonyms"] >= 90
     assert scores["word identity"] >= 90
 
 

@@ -25,6 +25,10 @@ def read(tagger, marked, **options):
         ("돈이 [업써요", "없다"),
         ("김치 [찌게", "찌개"),
         ("[괜찬아요", "괜찮다"),
+        ("[몇일 걸려요", "며칠"),
+        ("정말 [어의없다", "어이없다"),
+        ("[케익을 샀다", "케이크"),
+        ("[학교(学校)에 갔다", "학교"),
         ("#맛집 #[은행 다녀옴", "은행"),
         ("상에 [놨다", "놓다"),
     ],
@@ -64,6 +68,14 @@ def test_a_name_or_an_unlisted_sense_gets_no_confident_entry_of_the_learners(tag
     assert not word or word.source != "learners" or word.confidence < 0.5
 
 
+def test_a_part_is_no_surer_than_the_compound_that_gives_its_hanja(tagger):
+    [legal], [farewell] = (
+        [w for w in words if w.lemma == "환송"]
+        for words in tagger.tag(["사건을 원심법원에 환송한다", "친구를 공항에서 환송했다"])
+    )
+    assert (legal.entry, farewell.origin) == (None, "歡送")
+
+
 def test_the_standard_dictionary_defines_what_the_learners_lacks(tagger):
     word = read(tagger, "[세포질에서 단백질을 만든다")
     assert (word.source, word.entry.split(":")[0], word.english) == ("standard", "standard", None)
@@ -72,6 +84,7 @@ def test_the_standard_dictionary_defines_what_the_learners_lacks(tagger):
 
 def test_hanja_in_the_text_or_in_a_longer_word_decide_the_entry(tagger):
     assert read(tagger, "[은행(銀杏)에서 돈을 찾았다").origin == "銀杏"
+    assert read(tagger, "銀杏([은행)에서 돈을 찾았다").origin == "銀杏"
     [words] = tagger.tag(["그는 정중히 사과했다"])
     assert [(word.lemma, word.origin, word.is_part) for word in words[-2:]] == [
         ("사과하다", "謝過하다", False),

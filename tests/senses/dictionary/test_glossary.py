@@ -49,13 +49,14 @@ def test_any_word_can_be_added_and_no_other_tagger_learns_it(tmp_path, tagger):
     own = with_glossary(
         tmp_path,
         "API,프로그램의 창구,API를 호출한다",
+        "C#,언어,C#을 배운다",
         "겁나,아주,이거 겁나 맛있다",
         "킹받다,화나다,진짜 킹받네",
         "아예,우리 팀의 말버릇,아예 그렇게 하자",
     )
-    texts = ["새 api가 겁나 빠르다", "느려서 킹받았다"]
+    texts = ["새 api가 C#에서 겁나 빠르다", "느려서 킹받았다"]
     lemmas = [[w.lemma for w in words if w.source == "glossary"] for words in own.tag(texts)]
-    assert lemmas == [["API", "겁나"], ["킹받다"]]
+    assert lemmas == [["API", "C#", "겁나"], ["킹받다"]]
     assert [(m.row, m.entry) for m in find("API", texts, tagger=own)] == [(0, "glossary:API:1")]
     assert own.tag(["아예 그렇게 하자"])[0][0].source == "glossary"
     assert all(w.source != "glossary" for words in tagger.tag(texts) for w in words)

@@ -36,6 +36,10 @@ def marked(word, text, embedder, **options):
         # None of these is a lemma.
         ("은행에 갔", "그는 [은행에 갔]다"),
         ("에서", "집[에서] 쉰다"),
+        ("銀行", "[銀行]에 갔다"),
+        ("C#", "[C#]을 배우고 C 언어도 배운다"),
+        ("#맛집", "맛집 [#맛집]"),
+        ("Mr. Kim", "I met [Mr. Kim] today"),
         ("AI", "[ai]는 [AI]다"),
         ("bank", "the [Bank] of the river"),
     ],
