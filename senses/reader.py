@@ -35,6 +35,9 @@ class Reading(NamedTuple):
     entries: list[ScoredEntry]  # best first
     vector: Floats
     is_established: bool  # Kiwi found it as a word, or it beat the one that Kiwi found
+    without_hanja: (
+        list[ScoredEntry] | None
+    )  # its entries by context alone, where hanja changed them
     is_part: bool = False  # of a longer word that has an entry
 
     @property
@@ -100,7 +103,9 @@ class Reader:
                 use, (entries, vector) = spot[best := fits.index(max(fits))], scored[best]
         if not entries and use.headword not in self._own:
             entries = by_priors(self.table.dictionary.entries_of(use.headword))
+        without_hanja = None
         if use.origins and self.table.knows_definitions:
+            without_hanja = sorted(entries, key=lambda entry: -entry.probability)
             entries = given_hanja(entries, use, self.dictionary)
         if use.headword in self._own and not any(e.entry.is_spelt(use.origins) for e in entries):
             own_entries, senses = self._own[use.headword]
@@ -109,7 +114,9 @@ class Reader:
             entries += (ScoredEntry(p, e, 0, [p]) for p, e in zip(shares, own_entries, strict=True))
         if len(entries) > 1:
             entries.sort(key=lambda entry: -entry.probability)
-        return Reading(use, entries, vector, use is not spot[0] or use.role == "word")
+        return Reading(
+            use, entries, vector, use is not spot[0] or use.role == "word", without_hanja
+        )
 
     def _learnt(
         self, glossary: Sequence[OwnSense]
@@ -136,28 +143,27 @@ def _consistent(readings: list[Reading]) -> list[Reading]:
     for rival in rivals:
         if any(reading.use is rival for reading in kept):
             kept = [reading for reading in kept if not _is_beaten_by(rival, reading.use)]
+    return list(_with_parts(kept))
+
+
+def _with_parts(readings: list[Reading]) -> Iterator[Reading]:
     whole = compound = None
-    for place, reading in enumerate(kept):
+    for reading in readings:
         if (use := reading.use).headword[1] not in LEXICAL:
+            yield reading
             continue
         if use.first < use.last and use.role == "word":
             compound = reading
-        elif compound and use.origins and use.end <= compound.use.end and _has_odds(reading):
-            # Its hanja come from the compound, so it is no surer than that is.
+        elif compound and reading.without_hanja and use.end <= compound.use.end:
+            # The hanja are the compound's, and hold only if the learners' dictionary's entry does.
             fit = sum(e.probability for e in compound.entries if e.entry.source != "standard")
-            kept[place] = reading = reading._replace(
-                entries=[e.scaled(fit) for e in reading.entries]
-            )
+            if fit < _LEAST_FIT_OF_A_GUESS:
+                reading = reading._replace(entries=reading.without_hanja)
         if whole and use.end <= whole.end and use.end - use.start < whole.end - whole.start:
-            kept[place] = reading._replace(is_part=True)
+            reading = reading._replace(is_part=True)
         elif reading.best:
             whole = use
-    return kept
-
-
-def _has_odds(reading: Reading) -> bool:
-    """A table of version 1 weighs a compound's hanja itself."""
-    return reading.entries[0].glosses is not None
+        yield reading
 
 
 def _is_beaten_by(rival: Use, use: Use) -> bool:

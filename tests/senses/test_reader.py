@@ -68,12 +68,12 @@ def test_a_name_or_an_unlisted_sense_gets_no_confident_entry_of_the_learners(tag
     assert not word or word.source != "learners" or word.confidence < 0.5
 
 
-def test_a_part_is_no_surer_than_the_compound_that_gives_its_hanja(tagger):
+def test_a_part_takes_its_hanja_only_from_a_compound_that_fits(tagger):
     [legal], [farewell] = (
         [w for w in words if w.lemma == "환송"]
         for words in tagger.tag(["사건을 원심법원에 환송한다", "친구를 공항에서 환송했다"])
     )
-    assert (legal.entry, farewell.origin) == (None, "歡送")
+    assert legal.origin != farewell.origin == "歡送"
 
 
 def test_the_standard_dictionary_defines_what_the_learners_lacks(tagger):
