@@ -10,7 +10,7 @@ from koelmo.senses.results import Word
 from koelmo.senses.sense_tagger import SenseTagger
 from koelmo.senses.words.sentences import sentence_spans
 
-_PASSAGE_CHARACTERS, _BATCH_CHARACTERS = 1000, 80_000
+_PASSAGE_CHARACTERS, _BATCH_CHARACTERS = 1000, 10_000
 
 
 def tagged_passages(
