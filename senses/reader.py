@@ -3,19 +3,17 @@
 The tagger and `find` both read this way, which is why they agree.
 """
 
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from functools import cache, lru_cache
 from itertools import islice
 from typing import NamedTuple
-
-import numpy as np
 
 from koelmo.model import Embedder
 from koelmo.model.arrays import Floats
 from koelmo.model.errors import TaskError
 from koelmo.senses.dictionary.entries import LEXICAL, Entry, Headword
 from koelmo.senses.dictionary.glossary import OwnSense
-from koelmo.senses.table.own_senses import OwnSenses
+from koelmo.senses.table.own_senses import OwnSenses, Traits
 from koelmo.senses.table.priors import by_priors, given_hanja
 from koelmo.senses.table.scored import ScoredEntry, Table
 from koelmo.senses.words.locator import Located, Locator
@@ -31,13 +29,12 @@ _LEAST_FIT_OF_A_GUESS = 0.5  # of a use that is no word in Kiwi's own analysis
 class Reading(NamedTuple):
     """A use that has won its spot."""
 
+    text: str  # its sentence
     use: Use
     entries: list[ScoredEntry]  # best first
     vector: Floats
     is_established: bool  # Kiwi found it as a word, or it beat the one that Kiwi found
-    without_hanja: (
-        list[ScoredEntry] | None
-    )  # its entries by context alone, where hanja changed them
+    without_hanja: list[ScoredEntry] | None = None  # by context alone, if hanja changed them
     is_part: bool = False  # of a longer word that has an entry
 
     @property
@@ -58,8 +55,12 @@ class Reader:
         if glossary:
             self.dictionary = self.dictionary.with_entries(sense.entry for sense in glossary)
         self.locator = Locator(self.dictionary, new_words)
-        self._own = dict[Headword, tuple[list[Entry], OwnSenses]]()
-        self._own = self._learnt(glossary)
+        self._topic_of = lru_cache(100)(
+            lambda text: embedder.embed_pooled([text], normalize=True)[0]
+        )
+        self._own_senses = cache(self._learnt)  # of a large glossary, a text needs few words
+        self._own: dict[Headword, list[tuple[Entry, list[Reading]]]] = {}
+        self._own = self._examples_in(glossary)  # they are read as if there were no glossary
 
     def locate(
         self, sentences: Iterable[Sentence], *, grammar: bool = False
@@ -85,17 +86,27 @@ class Reader:
                 found[some.sentence.row] = found[some.sentence.row] or next(iter(readings), None)
         return found
 
+    def traits_of(self, reading: Reading) -> Traits:
+        """The topic is that of the sentence without the word, which every sense would share."""
+        written = reading.text[reading.use.start : reading.use.end]
+        return reading.vector, self._topic_of(reading.text.replace(written, ""))
+
     def _readings(self, located: Sequence[Located]) -> list[list[Reading]]:
         if not (worded := [some for some in located if some.spots]):
             return [[] for _ in located]
         texts, spots = [some.sentence.text for some in worded], [some.spots for some in worded]
         scored = zip(*self.table.score(texts, spots, self.embedder), strict=True)
         return [
-            [self._settled(spot, list(islice(scored, len(spot)))) for spot in some.spots]
+            [
+                self._settled(some.sentence.text, spot, list(islice(scored, len(spot))))
+                for spot in some.spots
+            ]
             for some in located
         ]
 
-    def _settled(self, spot: Spot, scored: list[tuple[list[ScoredEntry], Floats]]) -> Reading:
+    def _settled(
+        self, text: str, spot: Spot, scored: list[tuple[list[ScoredEntry], Floats]]
+    ) -> Reading:
         use, (entries, vector) = spot[0], scored[0]
         if len(spot) > 1 and not use.origins and use.headword not in self._own:
             fits = [sum(entry.probability for entry in entries) for entries, _ in scored]
@@ -107,33 +118,37 @@ class Reader:
         if use.origins and self.table.knows_definitions:
             without_hanja = sorted(entries, key=lambda entry: -entry.probability)
             entries = given_hanja(entries, use, self.dictionary)
+        reading = Reading(
+            text, use, entries, vector, use is not spot[0] or use.role == "word", without_hanja
+        )
         if use.headword in self._own and not any(e.entry.is_spelt(use.origins) for e in entries):
-            own_entries, senses = self._own[use.headword]
-            shares = senses.probabilities(vector, sum(entry.probability for entry in entries))
-            entries = [entry.scaled(1 - sum(shares)) for entry in entries]
-            entries += (ScoredEntry(p, e, 0, [p]) for p, e in zip(shares, own_entries, strict=True))
+            senses = self._own_senses(use.headword)
+            shares = senses.probabilities(self.traits_of(reading), reading.fit)
+            entries[:] = [entry.scaled(1 - sum(shares)) for entry in entries]
+            for share, (entry, _) in zip(shares, self._own[use.headword], strict=True):
+                entries.append(ScoredEntry(share, entry, 0, [share]))
         if len(entries) > 1:
             entries.sort(key=lambda entry: -entry.probability)
-        return Reading(
-            use, entries, vector, use is not spot[0] or use.role == "word", without_hanja
-        )
+        return reading
 
-    def _learnt(
+    def _examples_in(
         self, glossary: Sequence[OwnSense]
-    ) -> dict[Headword, tuple[list[Entry], OwnSenses]]:
+    ) -> dict[Headword, list[tuple[Entry, list[Reading]]]]:
         found = iter(self.read_examples([(e, s.headword) for s in glossary for e in s.examples]))
-        entries, vectors = defaultdict(list), defaultdict(list)
+        examples: dict[Headword, list[tuple[Entry, list[Reading]]]] = {}
         for sense in glossary:
-            readings = dict(zip(sense.examples, found, strict=False))
-            if lacking := [text for text, reading in readings.items() if not reading]:
-                word = sense.entry.word
-                raise TaskError(f"{sense.source}: {word!r} is not in the example {lacking[0]!r}")
-            entries[sense.headword].append(sense.entry)
-            vectors[sense.headword].append(np.array([r.vector for r in readings.values() if r]))
-        return {
-            word: (entries[word], OwnSenses(vectors[word], self.table.centres_of(word)))
-            for word in entries
-        }
+            readings = list(islice(found, len(sense.examples)))
+            if lacking := [text for text, r in zip(sense.examples, readings, strict=True) if not r]:
+                word, text = sense.entry.word, lacking[0]
+                raise TaskError(f"{sense.source}: {word!r} is not in the example {text!r}")
+            examples.setdefault(sense.headword, []).append(
+                (sense.entry, list(filter(None, readings)))
+            )
+        return examples
+
+    def _learnt(self, headword: Headword) -> OwnSenses:
+        traits = [list(map(self.traits_of, readings)) for _, readings in self._own[headword]]
+        return OwnSenses(traits, self.table.centres_of(headword))
 
 
 def _consistent(readings: list[Reading]) -> list[Reading]:

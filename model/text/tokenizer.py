@@ -82,7 +82,7 @@ class Tokenizer:
         self.folds = folds_of(unigram.normalizer)
         # The last entries hold the cuts, such as " 차 가". With a space inside, they match no word.
         entries = map(unigram.id_to_token, reversed(range(unigram.get_vocab_size())))
-        halves = takewhile(lambda parts: len(parts) == 3, (entry.split(" ") for entry in entries))
+        halves = takewhile(lambda parts: len(parts) == 3, (str(e).split(" ") for e in entries))
         self.cuts: Cuts = {noun + rest: len(noun) for _, noun, rest in halves}
         self._split_word = partial(_split_word, unigram.model, self.folds, self.cuts)
         self._split_short_word = lru_cache(_CACHED_WORDS)(self._split_word)

@@ -82,8 +82,8 @@ def by_examples(sentences: Sequence[str], headwords: list[Headword], reader: Rea
         )
         if np.mean(list(map(known, examples))) >= _TABLE_IS_SURE:
             return known
-    own = OwnSenses([vectors], centres)
-    return lambda use: own.probabilities(use.vector, use.fit if len(centres) else 1.0)[0]
+    own = OwnSenses([list(map(reader.traits_of, examples))], centres)
+    return lambda use: own.probabilities(reader.traits_of(use), use.fit if len(centres) else 1.0)[0]
 
 
 def _folded(text: str) -> str:

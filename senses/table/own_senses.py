@@ -4,30 +4,34 @@ The table has no classifier for them. So a use must be more like their examples 
 each definition that the word already has, by a margin, since most uses have a known sense.
 """
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from koelmo.model.arrays import Floats
 
-# A logistic regression's. Its cases were model-written uses of 32 words in a sense that no entry
-# has, among those words' held-out ordinary uses.
-_OWN_SLOPE, _KNOWN_SLOPE, _OVERLAP_SLOPE, _BIAS = 15.1, 12.4, 4.3, 1.7
-_LEAST_KNOWN_COSINE = 0.35  # a use that resembles nothing keeps its known sense
+# A logistic regression's, on model-written uses of words in a new sense among their ordinary uses.
+_VECTOR_SLOPE, _TOPIC_SLOPE, _KNOWN_SLOPE, _BIAS = 7.2, 9.5, 7.6, -2.8
+_LEAST_KNOWN_COSINE = 0.2  # a use that resembles nothing keeps its known sense
+
+Traits = tuple[Floats, Floats]  # a use's sense vector, and its sentence's topic
 
 
 class OwnSenses:
     """Those of one word."""
 
-    def __init__(self, examples: list[Floats], known: Floats) -> None:
-        """`examples` has each sense's vectors, and `known` the centre of each known definition."""
+    def __init__(self, examples: Sequence[Sequence[Traits]], known: Floats) -> None:
+        """`examples` has each sense's, and `known` the centre of each known definition."""
         # A mean cosine, unlike a cosine with the centre, does not favour having more examples.
-        self._means = np.array([vectors.mean(0) for vectors in examples])
+        self._vectors = np.array([np.mean([v for v, _ in some], axis=0) for some in examples])
+        self._topics = np.array([np.mean([t for _, t in some], axis=0) for some in examples])
         self._known = known
-        # Examples that resemble a known definition's are weak evidence against it.
-        self._biases = _BIAS - _OVERLAP_SLOPE * (self._means @ known.T).max(1, initial=0)
 
-    def probabilities(self, vector: Floats, fit: float) -> list[float]:
+    def probabilities(self, traits: Traits, fit: float) -> list[float]:
         """`fit` is the probability that a known entry fits. At 0, these senses are all there is."""
-        odds = np.exp(_OWN_SLOPE * (self._means @ vector) + self._biases)
+        vector, topic = traits
+        likeness = _VECTOR_SLOPE * self._vectors @ vector + _TOPIC_SLOPE * self._topics @ topic
+        odds = np.exp(likeness + _BIAS)
         rest = np.exp(_KNOWN_SLOPE * (self._known @ vector).max(initial=_LEAST_KNOWN_COSINE)) * fit
         probabilities: list[float] = (odds / (odds.sum() + rest)).tolist()
         return probabilities
