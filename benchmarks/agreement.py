@@ -2,7 +2,6 @@
 
 import random
 import sys
-from collections import defaultdict
 from collections.abc import Iterator
 from itertools import islice
 
@@ -35,12 +34,12 @@ def main() -> None:
     lines = [line for file in short for line in islice(file, given.lines // 5)]
     lines = random.Random(0).sample(lines, given.lines)
 
-    tagger, first, uses = SenseTagger.load(), {}, defaultdict(set)
+    tagger, first, uses = SenseTagger.load(), {}, {word: set() for word in WORDS.split()}
     for row, words in tagged(tagger, lines, 1):
         if row < given.again:
             first[row] = [(word.lemma, word.gloss_confidence or 0) for word in words]
         for word in words if row < given.searched else ():
-            uses[word.lemma].add((row, word.start, word.end, word.entry))
+            uses.get(word.lemma, set()).add((row, word.start, word.end, word.entry))
     print(f"Tagged {len(lines):,} lines", flush=True)
 
     differences = 0

@@ -1,7 +1,9 @@
 """Names the dictionary entry and definition of every word in a text."""
 
+import gc
 import threading
-from collections.abc import Iterable, Sequence
+from collections.abc import Iterable, Iterator, Sequence
+from contextlib import contextmanager
 from functools import partial
 from typing import Any, Self
 
@@ -124,6 +126,19 @@ def reader_of(tagger: SenseTagger) -> Reader:
         return tagger._reader
 
 
+@contextmanager
+def _without_collections() -> Iterator[None]:
+    """Results hold no cycles, yet making them sets off many walks over the dictionary."""
+    was_enabled = gc.isenabled()
+    gc.disable()
+    try:
+        yield
+    finally:
+        if was_enabled:
+            gc.enable()
+
+
+@_without_collections()
 def _tagged(reader: Reader, grammar: bool, least: float, texts: Sequence[str]) -> list[list[Word]]:
     words = [list[Word]() for _ in texts]
     sentences = sentences_of(texts, reader.dictionary, reader.locator.keep)

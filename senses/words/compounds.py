@@ -81,7 +81,8 @@ def _compounds_from(
         is_verb = tail.tag in _ENDS_A_VERB
         meant = dictionary.respellings.get(stem + "다" * is_verb, "")  # 몇일, 어의없다
         word: Headword = (meant, "verb" if is_verb else "uninflected")
-        if meant and not spaces and word in dictionary.headwords and tail.tag[0] != "J":
+        is_whole = is_verb or is_uninflected or tail.tag == "ETN"
+        if meant and is_whole and not spaces and word in dictionary.headwords:
             add(word, _ENDS_A_VERB.get(tail.tag, "NNG"), "joined")
         elif is_uninflected:
             word = (stem, "uninflected")
