@@ -7,7 +7,7 @@ from pathlib import Path
 from koelmo import downstream
 from koelmo.downstream import SenseTagger, embed_morphemes
 from koelmo.model import Embedder
-from tests.stored.senses import TEXTS
+from tests.stored.senses import TEXTS, WORD, probabilities
 
 GLOSSARY = """word,definition,example
 은행,피를 모아 두는 곳,혈액 은행에 피가 모자란다|헌혈한 피는 은행에 보관한다
@@ -24,10 +24,7 @@ def pickled_answers():
     return {
         "id": pickled("embedder").model_id,
         "vectors": pickled("embedder").embed_pooled(TEXTS).tolist(),
-        **{
-            name: [{c.entry: c.probability for c in word.candidates} for [word] in words]
-            for name, words in tagged.items()
-        },
+        **{name: probabilities(words) for name, words in tagged.items()},
     }
 
 
@@ -39,7 +36,7 @@ def store_pickles():
         "embedder": embedder,
         "sense-tagger": tagger,
         "glossary-tagger": SenseTagger.load("sense-table", glossary="glossary.csv"),
-        "words": tagger.tag(TEXTS),
+        "words": [[w for w in words if w.lemma == WORD] for words in tagger.tag(TEXTS)],
         "morphemes": embed_morphemes(TEXTS, embedder),
     }
     for name, stored in objects.items():

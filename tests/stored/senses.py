@@ -20,11 +20,17 @@ TEXTS = [*samples.sentences(2, seed=9), "은행이 있다"]  # nothing in the la
 PREDICTIONS = [f"tagged-{output}" for output in PREDICTION_OUTPUTS]
 
 
+def probabilities(tagged):
+    """Of each text's one use of the word."""
+    uses = ([word for word in words if word.lemma == WORD] for words in tagged)
+    return [{c.entry: c.probability for c in word.candidates} for [word] in uses]
+
+
 def sense_answers():
     tagged = SenseTagger.load("sense-table").tag(TEXTS)
     return {
         "vectors": Embedder.load("prototypes").embed_pooled(TEXTS).tolist(),
-        "probabilities": [{c.entry: c.probability for c in word.candidates} for [word] in tagged],
+        "probabilities": probabilities(tagged),
     }
 
 

@@ -36,6 +36,9 @@ from tests.stored.senses import PREDICTIONS, predict, sense_answers
 
 TASKS = ["classifier", "fine-tuned", "tagger", "senses"]
 since_version_2 = pytest.mark.parametrize("stored", ["version-2"], indirect=True)
+# 0.3.0 changed the formats of models, checkpoints, sense tables and pickles.
+every_version = pytest.mark.parametrize("stored", [f"version-{n}" for n in "123"], indirect=True)
+since_senses = pytest.mark.parametrize("stored", ["version-2", "version-3"], indirect=True)
 
 
 @pytest.fixture(autouse=True, params=["version-1", "version-2"])
@@ -46,6 +49,7 @@ def stored(request, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
 
 
+@every_version
 @pytest.mark.parametrize(
     ("file", "compute"), [("answers.json", answers), ("dumped-numbers.json", dumped_numbers)]
 )
@@ -57,6 +61,7 @@ def test_models_and_tasks_give_the_numbers_that_they_gave(file, compute):
         assert_allclose(now[name], then, atol=1e-4, err_msg=name)
 
 
+@every_version
 def test_ids_and_predicted_labels_are_unchanged():
     assert ids_and_labels() == json.loads(Path("ids-and-labels.json").read_bytes())
 
@@ -77,6 +82,7 @@ def test_dumped_results_open_as_todays_classes():
     assert then == {name: now[name] for name in then}
 
 
+@every_version
 def test_a_checkpoint_exports_and_trains_on():
     koelmo("export", "model", "--out", "again", "--name", "model")
     assert Embedder.load("again").model_id == Embedder.load("model").model_id
@@ -106,14 +112,14 @@ def test_a_finished_job_of_predictions_is_known_and_a_cut_one_resumes(output, ca
     assert content(Path(f"cut-{output}")) == content(Path(output))
 
 
-@since_version_2
+@since_senses
 def test_sense_prototypes_and_a_sense_table_give_the_numbers_that_they_gave():
     now, then = sense_answers(), json.loads(Path("sense-answers.json").read_bytes())
     assert_allclose(now["vectors"], then["vectors"], atol=1e-4)
     assert now["probabilities"] == [pytest.approx(p, abs=1e-3) for p in then["probabilities"]]
 
 
-@since_version_2
+@since_senses
 def test_a_pickled_embedder_and_sense_tagger_answer_as_they_did():
     now, then = pickled_answers(), json.loads(Path("pickled-answers.json").read_bytes())
     assert now["id"] == then["id"]
@@ -122,7 +128,7 @@ def test_a_pickled_embedder_and_sense_tagger_answer_as_they_did():
     assert [p.keys() for p in now["glossary-tagger"]] == [p.keys() for p in then["glossary-tagger"]]
 
 
-@since_version_2
+@since_senses
 def test_pickled_words_and_morphemes_keep_their_fields():
     then = json.loads(Path("pickled-answers.json").read_bytes())["sense-tagger"]
     words = [word for [word] in pickled("words")]
