@@ -33,8 +33,10 @@ def read_dictionary(content: bytes) -> Dictionary:
 
 
 def _was_a_word(use: Use) -> bool:
-    is_suffix = use.first == use.last and use.morphemes[use.first].tag[0] == "X"
-    return use.role == "word" and use.tag in _TAG_GROUPS and not is_suffix
+    head = use.morphemes[use.first].tag
+    is_suffix = use.first == use.last and head[0] == "X"
+    is_phrase = use.tag == "NNG" and head[0] == "V"  # 매운맛
+    return use.role == "word" and use.tag in _TAG_GROUPS and not (is_suffix or is_phrase)
 
 
 class FirstTable:
