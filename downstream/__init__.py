@@ -4,8 +4,6 @@ from importlib import import_module
 from typing import TYPE_CHECKING, Any
 
 from koelmo.downstream.legacy.moved import keep_old_paths_importable
-from koelmo.model.errors import TaskError
-from koelmo.model.extras import needs_extra
 
 if TYPE_CHECKING:
     from koelmo.downstream.classify.classifier import Scores, TextClassifier
@@ -18,6 +16,7 @@ if TYPE_CHECKING:
     from koelmo.downstream.labelling.occurrences import Occurrence
     from koelmo.downstream.tagging.spans import Span
     from koelmo.downstream.tagging.tagger import Tagger
+    from koelmo.model.errors import TaskError
     from koelmo.senses.sense_tagger import SenseTagger
 
 # `spacy_pipeline` is left out: a star import must keep working where spaCy is not installed.
@@ -48,6 +47,7 @@ _MODULE_OF_NAME = {
     "SenseTagger": "senses.sense_tagger",
     "Span": "downstream.tagging.spans",
     "Tagger": "downstream.tagging.tagger",
+    "TaskError": "model.errors",
     "TextClassifier": "downstream.classify.classifier",
     "embed_morphemes": "downstream.integrations.morpheme_vectors",
     "group_senses": "downstream.labelling.grouping",
@@ -60,5 +60,8 @@ keep_old_paths_importable()
 def __getattr__(name: str) -> Any:
     if name not in _MODULE_OF_NAME:
         raise AttributeError(f"module {__name__!r} has no attribute {name!r}")
+    # Not above: it would load onnxruntime for every spaCy pipeline, through our entry point.
+    from koelmo.model.extras import needs_extra
+
     with needs_extra(name):
         return getattr(import_module(f"koelmo.{_MODULE_OF_NAME[name]}"), name)
