@@ -99,7 +99,7 @@ class SenseTagger(ModelUser):
         return [label for entry in entries for label in (entry.id, entry.origin) if label]
 
     def result_bytes(self, tokens: int) -> int:
-        return 20 + 4000 * tokens  # running text needs about half of this
+        return 20 + 4000 * tokens  # a common verb has dozens of definitions
 
     def run_on(self, device: DeviceChoice, threads: int | None = None) -> Self:
         self._reader = None
@@ -127,7 +127,7 @@ def reader_of(tagger: SenseTagger) -> Reader:
 
 
 @contextmanager
-def _without_collections() -> Iterator[None]:
+def without_collections() -> Iterator[None]:
     """Results hold no cycles, yet making them sets off many walks over the dictionary."""
     was_enabled = gc.isenabled()
     gc.disable()
@@ -138,7 +138,7 @@ def _without_collections() -> Iterator[None]:
             gc.enable()
 
 
-@_without_collections()
+@without_collections()
 def _tagged(reader: Reader, grammar: bool, least: float, texts: Sequence[str]) -> list[list[Word]]:
     words = [list[Word]() for _ in texts]
     sentences = sentences_of(texts, reader.dictionary, reader.locator.keep)

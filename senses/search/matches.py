@@ -2,17 +2,19 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
-from itertools import count, islice
+from functools import partial
+from itertools import chain, count, islice
 
 from koelmo.model.public import public
+from koelmo.model.runtime.threads import map_in_threads
 from koelmo.model.text.validation import checked_texts
 from koelmo.senses.dictionary.entries import LEXICAL
 from koelmo.senses.reader import Reading
 from koelmo.senses.results import Word, as_word
 from koelmo.senses.search import queries
-from koelmo.senses.sense_tagger import SenseTagger, reader_of
+from koelmo.senses.sense_tagger import SenseTagger, reader_of, without_collections
 from koelmo.senses.words.finder import WordFinder
-from koelmo.senses.words.sentences import Sentence
+from koelmo.senses.words.sentences import Sentence, in_chunks
 
 TEXTS_PER_BATCH = 10_000
 
@@ -82,17 +84,21 @@ class Search:
             self._query = queries.by_examples(like, finder.headwords, self._reader)
 
     def matches(self, texts: Sequence[str], first_row: int = 0) -> Iterator[Match]:
-        finder, reader = self._finder, self._reader
-        likely = finder.likely_sentences(texts)
-        for chunk in reader.locate(likely, grammar=finder.headwords[0][1] not in LEXICAL):
+        chunks = list(in_chunks(self._finder.likely_sentences(texts)))
+        work = partial(self._matches_in, first_row)
+        return chain.from_iterable(map_in_threads(work, chunks, self._reader.embedder.threads))
+
+    @without_collections()
+    def _matches_in(self, first_row: int, sentences: list[Sentence]) -> list[Match]:
+        finder, reader, found = self._finder, self._reader, list[Match]()
+        for chunk in reader.locate(sentences, grammar=finder.headwords[0][1] not in LEXICAL):
             located = list(
                 filter(None, (finder.with_word(some, reader.embedder) for some in chunk))
             )
-            for some, readings in zip(located, reader.read(located), strict=True):
-                row = first_row + some.sentence.row
-                for reading in readings:
-                    if reading.use.headword in finder.headwords:
-                        yield from self._match(row, some.sentence, reading)
+            for (sentence, _, _), readings in zip(located, reader.read(located), strict=True):
+                for reading in (r for r in readings if r.use.headword in finder.headwords):
+                    found += self._match(first_row + sentence.row, sentence, reading)
+        return found
 
     def _match(self, row: int, sentence: Sentence, reading: Reading) -> Iterator[Match]:
         if self._query:
