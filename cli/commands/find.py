@@ -58,7 +58,7 @@ def find(
         from koelmo.cli import concordance
         from koelmo.formats.searched_texts import SearchedTexts
         from koelmo.model.text.validation import checked_texts
-        from koelmo.senses.search.matches import TEXTS_PER_BATCH, Search
+        from koelmo.senses.search.matches import Search
         from koelmo.senses.sense_tagger import SenseTagger
 
         with flags.as_bad_parameter():
@@ -73,10 +73,7 @@ def find(
             table, glossary=glossary, device=device, threads=threads, precision=precision
         )
         search = Search(word, tagger, sense, like, min_confidence, thorough)
-        batches = iter(lambda: list(islice(rows, TEXTS_PER_BATCH)), [])
-        hits = (
-            (some[m.row], m) for some in batches for m in search.matches([r.text for r in some])
-        )
+        hits = search.matches(rows, lambda batch: [row.text for row in batch])
         as_text = (
             concordance.print_counts if sense is None and not like else concordance.print_lines
         )

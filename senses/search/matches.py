@@ -1,9 +1,10 @@
 """`find`: a word's uses in a stream of texts. For a dictionary word, they are the tagger's."""
 
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from dataclasses import dataclass
 from functools import partial
-from itertools import chain, count, islice
+from itertools import islice
+from typing import TypeVar
 
 from koelmo.model.public import public
 from koelmo.model.runtime.threads import map_in_threads
@@ -17,6 +18,7 @@ from koelmo.senses.words.finder import WordFinder
 from koelmo.senses.words.sentences import Sentence, in_chunks
 
 TEXTS_PER_BATCH = 10_000
+_Row = TypeVar("_Row")
 
 
 @public("koelmo")
@@ -53,9 +55,7 @@ def find(
     """
     search = Search(word, tagger or SenseTagger.load(), sense, like, min_confidence, thorough)
     rest = iter(checked_texts(texts) if isinstance(texts, str) else texts)
-    batches = iter(lambda: checked_texts(list(islice(rest, TEXTS_PER_BATCH))), [])
-    numbered = zip(batches, count(0, TEXTS_PER_BATCH))
-    return (match for batch, first_row in numbered for match in search.matches(batch, first_row))
+    return (match for _, match in search.matches(rest, checked_texts))
 
 
 class Search:
@@ -83,10 +83,17 @@ class Search:
         elif like:
             self._query = queries.by_examples(like, finder.headwords, self._reader)
 
-    def matches(self, texts: Sequence[str], first_row: int = 0) -> Iterator[Match]:
-        chunks = list(in_chunks(self._finder.likely_sentences(texts)))
-        work = partial(self._matches_in, first_row)
-        return chain.from_iterable(map_in_threads(work, chunks, self._reader.embedder.threads))
+    def matches(
+        self, rows: Iterator[_Row], texts_of: Callable[[list[_Row]], list[str]]
+    ) -> Iterator[tuple[_Row, Match]]:
+        """Each match with its row. `texts_of` gives the texts of a batch of rows."""
+        first_row = 0
+        while batch := list(islice(rows, TEXTS_PER_BATCH)):
+            chunks = list(in_chunks(self._finder.likely_sentences(texts_of(batch))))
+            work = partial(self._matches_in, first_row)
+            for found in map_in_threads(work, chunks, self._reader.embedder.threads):
+                yield from ((batch[match.row - first_row], match) for match in found)
+            first_row += len(batch)
 
     @without_collections()
     def _matches_in(self, first_row: int, sentences: list[Sentence]) -> list[Match]:

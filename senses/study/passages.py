@@ -8,7 +8,7 @@ from koelmo.formats.searched_texts import TextRow
 from koelmo.model.text.morphemes import Span
 from koelmo.senses.results import Word
 from koelmo.senses.sense_tagger import SenseTagger
-from koelmo.senses.words.sentences import sentence_spans
+from koelmo.senses.words.sentences import in_chunks, sentence_spans
 
 _PASSAGE_CHARACTERS, _BATCH_CHARACTERS = 1000, 10_000
 
@@ -18,7 +18,7 @@ def tagged_passages(
 ) -> Iterator[tuple[TextRow, list[Word]]]:
     """A long row comes in several passages, each of whole sentences."""
     passages = (row._replace(text=text) for row in rows for text in _passages(row.text))
-    while batch := list(_next_batch(passages)):
+    for batch in in_chunks(passages, _BATCH_CHARACTERS):
         yield from zip(batch, tagger.tag(row.text for row in batch), strict=True)
 
 
@@ -26,14 +26,6 @@ def sentences_at(text: str, offsets: Iterable[int]) -> Iterator[Span]:
     """The sentence that holds each of these characters."""
     spans = list(sentence_spans(text))
     return (spans[bisect(spans, (offset + 1,)) - 1] for offset in offsets)
-
-
-def _next_batch(passages: Iterator[TextRow]) -> Iterator[TextRow]:
-    size = 0
-    for row in passages:
-        yield row
-        if (size := size + len(row.text)) >= _BATCH_CHARACTERS:
-            return
 
 
 def _passages(text: str) -> Iterator[str]:

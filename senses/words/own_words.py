@@ -24,17 +24,17 @@ class OwnWords:
         }
         # Letter case counts only between two words such as IT and it.
         self._by_spelling = {
-            _folded(spelling): word for spelling, word in exactly.items()
+            _lowered(spelling): word for spelling, word in exactly.items()
         } | exactly
         self._lengths = sorted(set(map(len, self._by_spelling)), reverse=True)
 
     def uses_in(self, text: str, morphemes: list[Morpheme]) -> Iterator[Use]:
         """Each starts with a morpheme. It ends with one, or before a particle or an ending."""
-        folded, ends, covered = _folded(text), {m.end for m in morphemes}, 0
+        lower, ends, covered = _lowered(text), {m.end for m in morphemes}, 0
         for start in sorted({m.start for m in morphemes}):
             for end in (start + size for size in self._lengths if covered <= start):
                 spelt = self._by_spelling.get
-                headword = end <= len(text) and (spelt(text[start:end]) or spelt(folded[start:end]))
+                headword = end <= len(text) and (spelt(text[start:end]) or spelt(lower[start:end]))
                 if not headword or not (end in ends or self._goes_on(headword, text, end)):
                     continue
                 if use := use_at(start, end, headword, morphemes):
@@ -48,7 +48,7 @@ class OwnWords:
         return (rest, "particle") in self._dictionary.headwords
 
 
-def _folded(text: str) -> str:
+def _lowered(text: str) -> str:
     """In lower case and no longer, so that offsets hold."""
     lower = text.lower()
     return lower if len(lower) == len(text) else "".join(c.lower()[0] for c in text)

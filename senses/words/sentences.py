@@ -2,7 +2,7 @@
 
 import re
 from collections.abc import Iterable, Iterator
-from typing import NamedTuple
+from typing import NamedTuple, Protocol, TypeVar
 
 from koelmo.model.runtime.cancellation import raise_if_cancelled
 from koelmo.model.text.morphemes import Span, analyse_as_written, composed_with_spans
@@ -23,6 +23,14 @@ _LIST_OF_WORDS = re.compile(r"^\S+[ \t]?\n\s*+\S+[ \t]?$", re.MULTILINE)
 _MASK = "\ue000"
 # Where a sentence is too long: after the last word that fits, or before the last syllable.
 _FORCED_CUTS = [re.compile(cut, re.DOTALL) for cut in (r".+\s", ".+(?=[가-힣])")]
+
+
+class _HasText(Protocol):
+    @property
+    def text(self) -> str: ...
+
+
+_Text = TypeVar("_Text", bound=_HasText)
 
 
 class Sentence(NamedTuple):
@@ -58,12 +66,14 @@ def _unmasked(masked: str, text: str) -> str:
     return "".join(was if now == _MASK else now for now, was in zip(masked, text, strict=True))
 
 
-def in_chunks(sentences: Iterable[Sentence]) -> Iterator[list[Sentence]]:
-    """As many at a time as fit in memory with their analyses and vectors."""
-    chunk, size = list[Sentence](), 0
-    for sentence in sentences:
-        chunk.append(sentence)
-        if (size := size + len(sentence.text) + 1) >= _CHARACTERS_PER_CHUNK:
+def in_chunks(
+    items: Iterable[_Text], characters: int = _CHARACTERS_PER_CHUNK
+) -> Iterator[list[_Text]]:
+    """As many sentences or rows at a time as fit in memory with their analyses and vectors."""
+    chunk, size = list[_Text](), 0
+    for item in items:
+        chunk.append(item)
+        if (size := size + len(item.text) + 1) >= characters:
             raise_if_cancelled()
             yield chunk
             chunk, size = [], 0
