@@ -49,7 +49,7 @@ class SensePrototypes(nn.Module):
 
     def drawn_to(self, prototypes: Tensor, filled: Tensor, contexts: Tensor) -> Tensor:
         """`prototypes` is (..., slots, word_dim), and `filled` says which slots hold one."""
-        cosines = (prototypes @ contexts[..., None])[..., 0]
+        cosines = (prototypes @ contexts[..., None]).squeeze(-1)
         odds = (self.sharpness * (cosines - self.threshold)).exp() * filled
         shares = odds * (self.pull / (1 + odds.sum(-1, keepdim=True)))
-        return contexts + (shares[..., None, :] @ prototypes)[..., 0, :]
+        return contexts + (shares[..., None, :] @ prototypes).squeeze(-2)

@@ -136,7 +136,9 @@ def _batches(texts: Iterable[Numbered], limits: BatchLimits) -> Iterator[_Batch]
         if not waiting:
             return
         indices, lengths = list(waiting), [len(text.spellings) for text in waiting.values()]
-        longest = next(batches_by_length(lengths, budget, padding=budget // 16))
+        # Small batches are slower per token, so the last few texts are worth more padding.
+        padding = budget // (16 if waiting_tokens > budget else 8)
+        longest = next(batches_by_length(lengths, budget, padding))
         waiting_tokens -= sum(lengths[at] for at in longest)
         chosen = [indices[at] for at in longest]
         yield chosen, list(map(waiting.pop, chosen)), budget

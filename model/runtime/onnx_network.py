@@ -31,7 +31,7 @@ from koelmo.model.runtime.operations import (
 from koelmo.model.runtime.session import Session
 from koelmo.model.runtime.token_cache import PADDING_ROW, TokenCache, TokenTable
 from koelmo.model.runtime.token_encoder import TokenEncoder
-from koelmo.model.text.terms import term_rows
+from koelmo.model.text.terms import Terms
 
 BATCH_TOKENS: dict[Device, int] = {"cpu": 1024, "cuda": 32_768}  # at most, padding included
 CACHED_TOKENS: dict[Device, int] = {"cpu": 32_768, "cuda": 65_536}
@@ -75,9 +75,10 @@ class OnnxNetwork:
             # The term `reach` tokens to the left can be a bigram, which begins one token earlier.
             self.joint_margin = config.reach + 1
             self._joint = session(JOINT_GRAPH)
-            self._term_keys = arrays["joint.gist_table.keys"]  # the topic table's stored name
+            self._topic_terms = Terms(arrays["joint.gist_table.keys"], config.pieces)
             bigrams = arrays.get("joint.senses.bigrams", np.zeros(0, np.int64))
-            self._prototype_keys = np.append(np.arange(config.pieces), bigrams)
+            keys = np.append(np.arange(config.pieces), bigrams)
+            self._prototype_terms = Terms(keys, config.pieces)
         self._stacks = {
             direction: [
                 session(layer_graph(direction, layer + 1, precision))
@@ -132,14 +133,14 @@ class OnnxNetwork:
         assert isinstance(self.config, NetworkConfig)
         reach, table, rows = self.config.reach, encoded.table, encoded.rows
         piece_ids = table.piece_ids[rows]
-        prototype_ids = term_rows(self._prototype_keys, piece_ids, self.config.pieces)
+        prototype_ids = self._prototype_terms.rows(piece_ids)
         inputs = {
             "forward": states["forward"],
             "backward": states["backward"],
             "skip": self.operations.gather(table.outputs["skip"], rows),
             "mask": (rows != PADDING_ROW)[..., None].astype(np.float32),
             "piece_ids": piece_ids,
-            "terms": term_rows(self._term_keys, piece_ids, self.config.pieces),
+            "terms": self._topic_terms.rows(piece_ids),
             "prototype_ids": prototype_ids * (layer == self.config.top_layer),  # term 0 has none
         }
 

@@ -9,6 +9,7 @@ import os
 import threading
 from collections.abc import Sequence
 from dataclasses import dataclass, field
+from itertools import repeat
 
 import numpy as np
 
@@ -35,26 +36,39 @@ class TokenTable:
     row_of: dict[str, int] = field(default_factory=dict)  # only rows that are fully written
     reserved: int = PADDING_ROW + 1
 
+    def rows(self, spellings: Sequence[str]) -> Ids:
+        """`PADDING_ROW` for a spelling that the table lacks."""
+        return np.fromiter(map(self.row_of.get, spellings, repeat(PADDING_ROW)), np.int64)
+
 
 class TokenCache:
     def __init__(self, encoder: TokenEncoder, operations: Operations, capacity: int) -> None:
         self._encoder, self._operations, self._capacity = encoder, operations, capacity
         self._table = self._empty_table(capacity)
 
-    def look_up(self, spellings: Sequence[str], budget: int) -> tuple[TokenTable, list[int]]:
+    def look_up(self, spellings: Sequence[str], budget: int) -> tuple[TokenTable, Ids]:
         """A table, and each spelling's row in it. `budget` bounds the size of an encoder run."""
-        table, distinct = self._table, dict.fromkeys(spellings)
-        if missing := [spelling for spelling in distinct if spelling not in table.row_of]:
+        table = self._table
+        rows = table.rows(spellings)
+        absent = np.flatnonzero(rows == PADDING_ROW)
+        if wanted := [spellings[index] for index in absent.tolist()]:
+            missing = list(dict.fromkeys(wanted))
             with _lock:
                 start = table.reserved
                 table.reserved += len(missing)
             if start + len(missing) > len(table.piece_ids):
-                missing, start = list(distinct), PADDING_ROW + 1
-                table = self._empty_table(max(self._capacity, len(missing)))
-                table.reserved += len(missing)
-                self._table = table
+                return self._start_again(spellings, budget)
             self._write(table, start, missing, budget)
-        return table, list(map(table.row_of.__getitem__, spellings))
+            rows[absent] = table.rows(wanted)
+        return table, rows
+
+    def _start_again(self, spellings: Sequence[str], budget: int) -> tuple[TokenTable, Ids]:
+        distinct = list(dict.fromkeys(spellings))
+        table = self._empty_table(max(self._capacity, len(distinct)))
+        table.reserved += len(distinct)
+        self._table = table
+        self._write(table, PADDING_ROW + 1, distinct, budget)
+        return table, table.rows(spellings)
 
     def _write(self, table: TokenTable, start: int, spellings: list[str], budget: int) -> None:
         for part, piece_ids, outputs in self._encoder.runs(spellings, budget):

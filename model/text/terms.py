@@ -9,12 +9,17 @@ import numpy as np
 from koelmo.model.arrays import Ids
 
 
-def term_rows(keys: Ids, piece_ids: Ids, pieces: int) -> Ids:
-    """Each token's table row: that of its bigram if the table has it, or else of its piece."""
-    pairs = piece_ids.copy()
-    pairs[1:] += piece_ids[:-1] * pieces
-    paired = rows_of(keys, pairs)
-    return np.where(paired, paired, rows_of(keys, piece_ids))
+class Terms:
+    def __init__(self, keys: Ids, pieces: int) -> None:
+        self._keys, self._pieces = keys, pieces
+        self._row_of_piece = rows_of(keys, np.arange(pieces))
+
+    def rows(self, piece_ids: Ids) -> Ids:
+        """Each token's table row: that of its bigram if the table has it, or else of its piece."""
+        pairs = piece_ids.copy()
+        pairs[1:] += piece_ids[:-1] * self._pieces
+        paired = rows_of(self._keys, pairs)
+        return np.where(paired, paired, self._row_of_piece[piece_ids])
 
 
 def rows_of(keys: Ids, wanted: Ids) -> Ids:

@@ -11,9 +11,10 @@ lists the words that it cuts before it splits them.
 import json
 import math
 import re
+import sys
 from collections.abc import Callable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache, partial
+from functools import cache, cached_property, lru_cache, partial
 from itertools import accumulate, pairwise, takewhile
 from typing import Any
 
@@ -54,6 +55,7 @@ _CODE_POINT = regex.compile(".", regex.DOTALL)
 
 Span = tuple[int, int]
 Cuts = Mapping[str, int]  # by Hangul word, the length of the noun that it starts with
+_Splitter = Callable[[str], list[str]]  # of a composed and folded word
 # A word's spellings, whether each starts the word, and their spans unless their lengths give them.
 _SplitWord = tuple[tuple[str, ...], tuple[bool, ...], tuple[Span, ...] | None]
 
@@ -84,7 +86,10 @@ class Tokenizer:
         entries = map(unigram.id_to_token, reversed(range(unigram.get_vocab_size())))
         halves = takewhile(lambda parts: len(parts) == 3, (str(e).split(" ") for e in entries))
         self.cuts: Cuts = {noun + rest: len(noun) for _, noun, rest in halves}
-        self._split_word = partial(_split_word, unigram.model, self.folds, self.cuts)
+        # One string per piece, so that the token cache finds it without hashing or comparing it.
+        spelling_of = cache(lambda id_: sys.intern(unigram.id_to_token(id_).lstrip(" ")))
+        split_composed = partial(_split_composed, unigram.model.tokenize, spelling_of, self.cuts)
+        self._split_word = partial(_split_word, split_composed, self.folds)
         self._split_short_word = lru_cache(_CACHED_WORDS)(self._split_word)
 
     @cached_property
@@ -148,7 +153,9 @@ class Tokenizer:
 
     def split(self, text: str, *, offsets: bool = True) -> Tokens:
         """Offsets take most of the memory. Without them, `Tokens.offsets` stays empty."""
-        spellings, spans, starts_word = list[str](), list[Span](), list[bool]()
+        spellings: list[str] = []
+        spans: list[Span] = []
+        starts_word: list[bool] = []
         stop = 0
         for word in text.split():
             is_short = len(word) <= _LONGEST_CACHED_WORD
@@ -166,23 +173,25 @@ class Tokenizer:
         return Tokens(spellings, spans, starts_word)
 
 
-def _split_word(model: models.Model, folds: Folds, cuts: Cuts, word: str) -> _SplitWord:
-    spans: list[Span] | None = None
-    if _ONE_CODE_POINT_EACH.fullmatch(word):
-        spellings = _split_composed(model, cuts, word)
-    else:
-        spellings, spans = _split_unusual(model, folds, cuts, word)
-    flags = (True,) + (False,) * (len(spellings) - 1) if spellings else ()
+def _split_word(split_composed: _Splitter, folds: Folds, word: str) -> _SplitWord:
     # The garbage collector learns to pass over tuples, and would keep visiting cached lists.
-    return tuple(spellings), flags, tuple(spans) if spans else None
+    if _ONE_CODE_POINT_EACH.fullmatch(word):
+        spellings = split_composed(word)
+        return tuple(spellings), _first_of(len(spellings)), None
+    spellings, spans = _split_unusual(split_composed, folds, word)
+    return tuple(spellings), _first_of(len(spellings)), tuple(spans)
+
+
+def _first_of(count: int) -> tuple[bool, ...]:
+    return (True,) + (False,) * (count - 1) if count else ()
 
 
 def _split_unusual(
-    model: models.Model, folds: Folds, cuts: Cuts, word: str
+    split_composed: _Splitter, folds: Folds, word: str
 ) -> tuple[list[str], list[Span]]:
     spellings, spans = list[str](), list[Span]()
     composed = "".join(character for character, _, _ in _characters(word, folds))
-    ends = accumulate(map(len, _split_composed(model, cuts, composed)))
+    ends = accumulate(map(len, split_composed(composed)))
     cut = length = piece_start = 0  # these count in `composed`
     first = None  # where the current piece starts in `word`
     for character, start, end in _characters(word, folds):
@@ -206,17 +215,23 @@ def _characters(word: str, folds: Folds) -> Iterator[tuple[str, int, int]]:
         yield fold(match[0], folds), match.start(), match.end()
 
 
-def _split_composed(model: models.Model, cuts: Cuts, word: str) -> list[str]:
-    spellings, word = list[str](), " " + word
+def _split_composed(
+    search: Callable[[str], list[tokenizers.Token]],
+    spelling_of: Callable[[int], str],
+    cuts: Cuts,
+    word: str,
+) -> list[str]:
+    spellings: list[str] = []
+    word = " " + word
     if cuts.keys().isdisjoint(HANGUL_WORD.findall(word)):
-        tokens = model.tokenize(word)
+        tokens = search(word)
     else:
         edges = (m.start() + cuts[m[0]] for m in HANGUL_WORD.finditer(word) if m[0] in cuts)
-        tokens = [t for a, b in pairwise([0, *edges, None]) for t in model.tokenize(word[a:b])]
+        tokens = [token for a, b in pairwise([0, *edges, None]) for token in search(word[a:b])]
     for token in tokens:
-        value = token.value.lstrip(" ")
-        if token.id == UNKNOWN_ID:  # the model joins unknown characters; each should be a token
-            spellings += value
+        if (id_ := token.id) == UNKNOWN_ID:
+            # The model joins unknown characters, and each should be a token.
+            spellings += token.value.lstrip(" ")
         else:
-            spellings.append(value)
+            spellings.append(spelling_of(id_))
     return spellings

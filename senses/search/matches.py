@@ -8,7 +8,7 @@ from typing import TypeVar
 
 from koelmo.model.public import public
 from koelmo.model.runtime.threads import map_in_threads
-from koelmo.model.text.validation import checked_texts
+from koelmo.model.text.validation import checked_iterable, checked_texts
 from koelmo.senses.dictionary.entries import LEXICAL
 from koelmo.senses.reader import Reading
 from koelmo.senses.results import Word, as_word
@@ -54,7 +54,7 @@ def find(
     Give a `tagger` to use your own glossary, table or device.
     """
     search = Search(word, tagger or SenseTagger.load(), sense, like, min_confidence, thorough)
-    rest = iter(checked_texts(texts) if isinstance(texts, str) else texts)
+    rest = iter(checked_iterable(texts, "texts", "strings"))
     return (match for _, match in search.matches(rest, checked_texts))
 
 

@@ -20,12 +20,23 @@ from koelmo.service.http.middleware import CLIENT_LEFT, DOCS_FILES, RequestMiddl
 from koelmo.service.http.process.analyser import AnalyserProcess
 from koelmo.service.http.routes.openai import openai_routes
 from koelmo.service.http.routes.page import page_routes
+from koelmo.service.http.routes.quick import QuickRoutes
 from koelmo.service.http.routes.status import status_routes
 from koelmo.service.http.routes.tasks import task_routes
 from koelmo.service.http.routes.tei import tei_routes
 from koelmo.service.http.routes.tei_predict import predict_routes
 from koelmo.service.http.routes.token_embeddings import token_routes
 from koelmo.service.http.settings import Settings
+
+_ROUTES = (
+    token_routes,
+    task_routes,
+    tei_routes,
+    predict_routes,
+    openai_routes,
+    status_routes,
+    page_routes,
+)
 
 
 def create_app(settings: Settings) -> FastAPI:
@@ -50,19 +61,14 @@ def create_app(settings: Settings) -> FastAPI:
         static_url=DOCS_FILES,
         responses={"4XX": {"model": ErrorReply, "description": "Refused, with the reason"}},
     )
-    for routes in (
-        token_routes,
-        task_routes,
-        tei_routes,
-        predict_routes,
-        openai_routes,
-        status_routes,
-        page_routes,
-    ):
-        app.include_router(routes(backend))
+    routers = [routes(backend) for routes in _ROUTES]
+    for router in routers:
+        app.include_router(router)
     for kind in (RequestValidationError, HTTPException, ClientDisconnect):
         app.add_exception_handler(kind, _answer)
-    app.add_middleware(RequestMiddleware, settings, backend.admission, backend.metrics)
+    app.add_middleware(
+        RequestMiddleware, settings, backend.admission, backend.metrics, QuickRoutes(routers)
+    )
     if settings.cors_origins:
         app.add_middleware(
             CORSMiddleware,

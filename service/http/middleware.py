@@ -20,6 +20,7 @@ from koelmo.service.http.limits.body import check_size, parsed_bytes, read_body
 from koelmo.service.http.metrics import Metrics
 from koelmo.service.http.process.malloc_tuning import return_free_memory
 from koelmo.service.http.routes.page import PAGE_PATHS
+from koelmo.service.http.routes.quick import QuickRoutes
 from koelmo.service.http.settings import Settings
 
 logger = logging.getLogger(__name__)
@@ -38,9 +39,14 @@ _PAUSE_SECONDS_PER_PARSED_BYTE = 0.03 / 100e6
 
 class RequestMiddleware:
     def __init__(
-        self, app: ASGIApp, settings: Settings, admission: Admission, metrics: Metrics
+        self,
+        app: ASGIApp,
+        settings: Settings,
+        admission: Admission,
+        metrics: Metrics,
+        quick: QuickRoutes,
     ) -> None:
-        self._app, self._admission, self._metrics = app, admission, metrics
+        self._app, self._admission, self._metrics, self._quick = app, admission, metrics, quick
         self._key = settings.api_key.encode() if settings.api_key else None
         self._limits, self._timeout = settings.limits, settings.client_timeout
         self._large_body_turn = asyncio.Lock()
@@ -86,13 +92,16 @@ class RequestMiddleware:
         scope["headers"] = list((headers | {b"content-type": b"application/json"}).items())
         with self._admission.admitted() as ticket:
             scope["ticket"] = ticket
-            unread = [{"type": "http.request", "body": await self._body(ticket, receive)}]
+            unread: list[Message] = [
+                {"type": "http.request", "body": await self._body(ticket, receive)}
+            ]
 
             async def replay() -> Message:
                 return unread.pop() if unread else await receive()
 
             try:
-                await self._app(scope, replay, send)
+                reply = await self._quick.reply(scope, unread[0]["body"], receive)
+                await (reply(scope, receive, send) if reply else self._app(scope, replay, send))
             finally:
                 # The memory must really be free before the next large request is let in.
                 if ticket.body_bytes + ticket.working_bytes > _LARGE_REQUEST_BYTES:

@@ -8,7 +8,7 @@ import onnx
 from koelmo.model.config import DIRECTIONS, Direction, ElmoConfig
 from koelmo.model.folder import ENCODER_GRAPH, layer_graph
 from koelmo.training.export.graph_builder import END, INT32, INT64, GraphBuilder, Shape
-from koelmo.training.export.graphs import highways, windows
+from koelmo.training.export.graphs import embedded, highways, windows
 from koelmo.training.export.recurrent_graph import in_reading_order
 
 
@@ -26,7 +26,8 @@ def _encoder(config: ElmoConfig, weights: bytes) -> bytes:
     for number, (width, count) in enumerate(config.convolutions):
         module = f"encoder.convolutions.{number}"
         kernel = g.op("Transpose", g.weight(f"{module}.weight"), perm=[2, 1, 0])
-        read, matrix = windows(g, symbols, table, width), g.op("Reshape", kernel, [-1, count])
+        read = embedded(g, windows(g, symbols, width), table)
+        matrix = g.op("Reshape", kernel, [-1, count])
         pooled = g.op("ReduceMax", g.op("MatMul", read, matrix), [1], keepdims=0)
         largest.append(g.op("Add", pooled, g.weight(f"{module}.bias")))
     x = g.op(config.activation.capitalize(), g.op("Concat", *largest, axis=1))

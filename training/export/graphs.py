@@ -62,10 +62,16 @@ def _encoder(config: NetworkConfig, weights: bytes) -> bytes:
     piece_ids = g.input("piece_ids", ["tokens"], INT64)
 
     padded = g.op("Pad", symbols, [0, 0, 0, config.filter_width - 1])
-    read = windows(g, padded, g.weight("encoder.symbols.weight"), config.filter_width)
-    real = g.op("Cast", g.op("Greater", g.op("Unsqueeze", symbols, [2]), [PADDING]), to=FLOAT)
-    responses = g.op("Mul", g.linear(read, "encoder.filters"), real)
-    x = highways(g, g.op("Relu", g.op("ReduceMax", responses, [1], keepdims=0)), config.highways)
+    read = windows(g, padded, config.filter_width)
+    # A window in the padding becomes the token's first, which cannot change the maximum.
+    real = g.op("Greater", g.slice(read, 2, 0, 1), [PADDING])
+    read = embedded(
+        g, g.op("Where", real, read, g.slice(read, 1, 0, 1)), g.weight("encoder.symbols.weight")
+    )
+    responses = g.op("MatMul", read, g.matrix("encoder.filters"))
+    largest = g.op("ReduceMax", responses, [1], keepdims=0)
+    x = g.op("Relu", g.op("Add", largest, g.weight("encoder.filters.bias")))
+    x = highways(g, x, config.highways)
 
     row = g.op("Gather", g.stored("encoder.table"), piece_ids)
     word = _unit_length(g, g.op("Cast", row, to=FLOAT))
@@ -82,11 +88,16 @@ def _encoder(config: NetworkConfig, weights: bytes) -> bytes:
     )
 
 
-def windows(g: GraphBuilder, symbols: str, table: str, width: int) -> str:
-    """(tokens, symbols) to (tokens, windows, width * symbol_dim), to convolve by MatMul."""
+def windows(g: GraphBuilder, symbols: str, width: int) -> str:
+    """(tokens, symbols) to (tokens, windows, width)."""
     column = g.op("Unsqueeze", symbols, [2])
     shifted = [g.slice(column, 1, k, k + 1 - width or END) for k in range(width)]
-    return g.op("Reshape", g.op("Gather", table, g.op("Concat", *shifted, axis=2)), [0, 0, -1])
+    return g.op("Concat", *shifted, axis=2)
+
+
+def embedded(g: GraphBuilder, windows: str, table: str) -> str:
+    """(tokens, windows, width * symbol_dim), to convolve by MatMul."""
+    return g.op("Reshape", g.op("Gather", table, windows), [0, 0, -1])
 
 
 def highways(g: GraphBuilder, x: str, count: int) -> str:

@@ -9,7 +9,6 @@ from pydantic import BaseModel, BeforeValidator, Field
 from koelmo.service.http import replies
 from koelmo.service.http.backend import Backend
 from koelmo.service.http.routes import pooled
-from koelmo.service.http.routes.quick import QuickRoute
 from koelmo.service.http.routes.tei_schemas import check_strings
 
 
@@ -63,9 +62,7 @@ class OpenAIError(BaseModel):
 
 
 def openai_routes(backend: Backend) -> APIRouter:
-    router = APIRouter(
-        tags=["OpenAI"], responses={"4XX": {"model": OpenAIError}}, route_class=QuickRoute
-    )
+    router = APIRouter(tags=["OpenAI"], responses={"4XX": {"model": OpenAIError}})
     model = OpenAIModel(id=backend.embedder.model_id, created=int(time.time()))
 
     @router.get("/v1/models")

@@ -13,7 +13,6 @@ from koelmo.service.http.backend import Backend
 from koelmo.service.http.errors import RequestError
 from koelmo.service.http.limits.costs import Cost, max_task_characters, task_bytes, task_sizes
 from koelmo.service.http.limits.counting import Counted, Keep
-from koelmo.service.http.routes.quick import QuickRoute
 from koelmo.service.http.routes.task_schemas import (
     SensesReply,
     SensesRequest,
@@ -57,7 +56,7 @@ async def admit_for_task(
 
 
 def task_routes(backend: Backend) -> APIRouter:
-    router = APIRouter(tags=["tasks"], route_class=QuickRoute)
+    router = APIRouter(tags=["tasks"])
     summaries = [
         TaskSummary(
             name=name,

@@ -11,7 +11,6 @@ from koelmo.service.http import replies
 from koelmo.service.http.backend import Backend, Call
 from koelmo.service.http.limits.costs import BYTES_PER_TOKEN_OBJECT, Cost, vector_bytes
 from koelmo.service.http.routes.pooled import mean_vectors, non_empty
-from koelmo.service.http.routes.quick import QuickRoute
 from koelmo.service.http.routes.tei_schemas import (
     EmbedAllRequest,
     EmbedRequest,
@@ -24,7 +23,7 @@ _INLINE_CHARACTERS = 300  # tokenising more is left to a helper thread
 
 
 def tei_routes(backend: Backend) -> APIRouter:
-    router = APIRouter(tags=["text-embeddings-inference"], route_class=QuickRoute)
+    router = APIRouter(tags=["text-embeddings-inference"])
     embedder = backend.embedder
 
     @router.post("/embed", response_model=list[list[float]])

@@ -13,7 +13,6 @@ from koelmo.service.http import replies
 from koelmo.service.http.backend import Backend
 from koelmo.service.http.errors import RequestError
 from koelmo.service.http.routes.pooled import non_empty
-from koelmo.service.http.routes.quick import QuickRoute
 from koelmo.service.http.routes.tasks import admit_for_task
 from koelmo.service.http.routes.tei_schemas import Prediction, PredictRequest
 
@@ -50,7 +49,7 @@ class _RankedLabels:
 
 
 def predict_routes(backend: Backend) -> APIRouter:
-    router = APIRouter(tags=["text-embeddings-inference"], route_class=QuickRoute)
+    router = APIRouter(tags=["text-embeddings-inference"])
     classifiers = [task for task in backend.tasks.values() if task.kind == "classifier"]
 
     @router.post("/predict", response_model=list[Prediction] | list[list[Prediction]])

@@ -18,7 +18,6 @@ from koelmo.service.http.batcher import BatchFunction
 from koelmo.service.http.errors import RequestError, limit_error
 from koelmo.service.http.helper_threads import in_helper_thread
 from koelmo.service.http.limits.costs import Cost, vector_bytes
-from koelmo.service.http.routes.quick import QuickRoute
 from koelmo.service.http.routes.token_schemas import TokenEmbeddingsReply, TokenEmbeddingsRequest
 from koelmo.service.http.settings import Limits
 
@@ -30,7 +29,7 @@ _MAX_INVISIBLE_SPANS = 4096
 
 
 def token_routes(backend: Backend) -> APIRouter:
-    router, embedder = APIRouter(tags=["koelmo"], route_class=QuickRoute), backend.embedder
+    router, embedder = APIRouter(tags=["koelmo"]), backend.embedder
     model_id, limits = embedder.model_id, backend.limits
 
     @lru_cache(256)

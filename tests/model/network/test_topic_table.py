@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from koelmo.model.network.topic_table import TopicTable
-from koelmo.model.text.terms import term_rows
+from koelmo.model.text.terms import Terms
 from koelmo.training.recipe import Recipe
 
 
@@ -16,7 +16,7 @@ def test_a_token_gets_its_pairs_vector_or_else_its_own(stored, pieces):
         keys.index(next(key for key in (pair, piece, 0) if key in keys))
         for pair, piece in zip(pairs, pieces, strict=True)
     ]
-    assert term_rows(np.array(keys), np.array(pieces), 5).tolist() == rows
+    assert Terms(np.array(keys), 5).rows(np.array(pieces)).tolist() == rows
 
     table = TopicTable(Recipe().network(pieces=5, terms=len(keys)))
     normal = torch.randn(len(keys), 128, generator=torch.Generator().manual_seed(0))

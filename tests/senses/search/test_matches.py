@@ -1,5 +1,6 @@
 from itertools import count, islice
 
+import pandas
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
@@ -59,7 +60,12 @@ def test_it_reads_any_iterable_lazily_and_numbers_its_rows(monkeypatch):
 
 
 def test_bad_arguments_are_refused_at_the_call(tagger):
-    with pytest.raises(TypeError, match="list of strings"):
-        find("은행", "은행에 갔다", tagger=tagger)
+    for misleading in (
+        "은행에 갔다",
+        {"은행": "은행에 갔다"},
+        pandas.DataFrame({"은행": ["은행"]}),
+    ):
+        with pytest.raises(TypeError, match="list of strings"):
+            find("은행", misleading, tagger=tagger)
     with pytest.raises(ValueError, match="not both"):
         find("은행", [], sense="銀杏", like=["은행을 구웠다"], tagger=tagger)

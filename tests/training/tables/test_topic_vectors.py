@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from koelmo.model.arrays import unit_length
-from koelmo.model.text.terms import term_rows
+from koelmo.model.text.terms import Terms
 from koelmo.model.text.tokenizer import Tokenizer
 from koelmo.training.data.corpus import Corpus, write_corpus
 from koelmo.training.data.sources import Source
@@ -49,7 +49,7 @@ def learnt(corpus, max_terms, dim, tokens=10**6, documents=()):
 
 
 def last_row(keys, text):
-    return term_rows(keys, np.array([TOKENIZER.piece_id(w) for w in text.split()]), PIECES)[-1]
+    return Terms(keys, PIECES).rows(np.array([TOKENIZER.piece_id(w) for w in text.split()]))[-1]
 
 
 def test_terms_of_one_tone_agree_and_a_negation_changes_sides(tmp_path):
