@@ -26,6 +26,8 @@ Layer = Annotated[
     str | None, Option(help="A layer's number, top, average or all. The model sets the default.")
 ]
 Merge = Annotated[options.Merge, Option(help="How the two directions are combined.")]
+Glossary = Annotated[Path | None, Option(help="A table of your own words and senses.")]
+SenseTable = Annotated[Path | None, Option(help="A sense table's folder, if not the bundled one.")]
 
 Column = Annotated[
     str | None, Option(help="The column of texts, if it has no usual name such as text or 문장.")

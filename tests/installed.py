@@ -159,7 +159,12 @@ def check_predictions_pass_through_each_table_format():
     assert [row["review"] for row in rows] == [TEXTS[0], "'=1+1", TEXTS[2]]
     labels = TextClassifier.load("classifier").predict(texts)
     assert [row["label"] for row in rows] == list(labels)
-    assert "=1+1" in CalamineWorkbook.from_path("labels.xlsx").get_sheet_by_index(0).to_python()[2]
+    assert (
+        "=1+1"
+        in CalamineWorkbook.from_path("labels.xlsx")
+        .get_sheet_by_index(0, load_merged_cells=False)
+        .to_python()[2]
+    )
 
 
 def check_morphemes_and_dictionary_senses():

@@ -1,7 +1,7 @@
 """What a run will do: the user's request, checked, and reconciled with a run that it resumes."""
 
 import logging
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
@@ -10,16 +10,13 @@ from pydantic import ValidationError
 
 from koelmo.formats.sense_uses import SenseUse
 from koelmo.model.folder import CONFIG, HEADS, ModelFolder
-from koelmo.model.text.tokenizer import Tokenizer
 from koelmo.training.checksums import read_json
-from koelmo.training.data.corpus import Corpus
 from koelmo.training.data.sources import Source, find_sources
 from koelmo.training.errors import DamagedFileError, TrainingError
 from koelmo.training.export.model_card import inherited_notes
 from koelmo.training.loop.checkpoint import Adaptation, Checkpoint, History
 from koelmo.training.out_folder import PLAN, RUN, check_writable
 from koelmo.training.recipe import PRESETS, Budget, Preset, Recipe
-from koelmo.training.tables.learnt import Tables
 
 logger = logging.getLogger(__name__)
 
@@ -42,8 +39,6 @@ class Request:
     column: str | None = None
     start: ModelFolder | None = None
     max_new_words: int | None = None
-    tokenizer: Tokenizer | None = None  # for a new model, in place of one learnt from the corpus
-    tables: Callable[[Corpus], Tables] | None = None  # for a new model, in place of `Tables.learn`
     senses: Sequence[SenseUse] = ()
     resume: bool = False
     overwrite: bool = False

@@ -64,12 +64,6 @@ def train(request: Request, hardware: Hardware) -> Manifest | None:
             ) from error
 
 
-def prepare(request: Request) -> None:
-    """Stops before the first step. The folder then resumes anywhere, without the corpus's files."""
-    with ExitStack() as held:
-        _prepare(request, held)
-
-
 def _prepare(request: Request, held: ExitStack) -> None:
     """Writes the corpus and the first checkpoint. The folder stays locked until `held` closes."""
     run = request.out / RUN
@@ -99,8 +93,7 @@ def _prepare(request: Request, held: ExitStack) -> None:
     recipe = history.recipe
     again = "and resume with the same corpus files: it is then prepared again."
     with _advising(f"Delete {run / CORPUS}, {again}"):
-        given = None if state else request.tokenizer
-        tokenizer = given or _tokenizer(run, state, sources, recipe)
+        tokenizer = _tokenizer(run, state, sources, recipe)
         if is_written(run / CORPUS):
             check_corpus(run / CORPUS, tokenizer)
         else:
@@ -118,9 +111,7 @@ def _prepare(request: Request, held: ExitStack) -> None:
         )
     if history.progress.steps:
         logger.info("Resuming at step %s", f"{history.progress.steps:,}")
-    if not state:
-        state = fresh_start(corpus, history, request.tables(corpus) if request.tables else None)
-    state.save(run / CHECKPOINT)
+    (state or fresh_start(corpus, history)).save(run / CHECKPOINT)
 
 
 def _adapted(state: Checkpoint, corpus: Corpus, parent: ModelFolder | None) -> Checkpoint:

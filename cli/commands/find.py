@@ -34,8 +34,8 @@ def find(
     thorough: Annotated[
         bool, Option("--thorough", help="Read every line, to find rare misspellings too.")
     ] = False,
-    glossary: Annotated[Path | None, Option(help="A table of your own words and senses.")] = None,
-    table: Annotated[Path | None, Option(help="A sense table, if not the bundled one.")] = None,
+    glossary: flags.Glossary = None,
+    table: flags.SenseTable = None,
     column: flags.Column = None,
     input_format: flags.Format = None,
     encoding: flags.Encoding = None,

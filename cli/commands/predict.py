@@ -1,7 +1,6 @@
 """The commands that run a task in the batch job: each `predict`, and `senses tag`."""
 
 from collections.abc import Callable
-from pathlib import Path
 from typing import Annotated
 
 import typer
@@ -53,12 +52,8 @@ def add_tag_command(commands: typer.Typer) -> None:
     def tag(
         source: Input,
         output: Output = None,
-        glossary: Annotated[
-            Path | None, Option(metavar="FILE", help="A table of your own words and senses.")
-        ] = None,
-        table: Annotated[
-            Path | None, Option(metavar="FOLDER", help="A sense table, if not the bundled one.")
-        ] = None,
+        glossary: flags.Glossary = None,
+        table: flags.SenseTable = None,
         grammar: Annotated[
             bool, Option("--grammar", help="Tag particles and endings too.")
         ] = False,

@@ -25,7 +25,7 @@ senses = typer.Typer(
 @senses.command("list")
 def list_entries(
     word: Annotated[str, Argument(help="In its dictionary form: 은행 or 쓰다.")],
-    glossary: Annotated[Path | None, Option(help="A table of your own words and senses.")] = None,
+    glossary: flags.Glossary = None,
 ) -> None:
     """Show a word's dictionary entries: id, hanja, definitions and link."""
     from koelmo.senses.words.look_up import entries_of

@@ -26,8 +26,8 @@ _LONGEST_MEANING = 40  # characters, on the terminal
 @dataclass(frozen=True, kw_only=True)
 class _Flags(flags.TableFlags):
     grammar: Annotated[bool, Option("--grammar", help="Particles and endings too.")] = False
-    glossary: Annotated[Path | None, Option(help="A table of your own words and senses.")] = None
-    table: Annotated[Path | None, Option(help="A sense table, if not the bundled one.")] = None
+    glossary: flags.Glossary = None
+    table: flags.SenseTable = None
     overwrite: flags.Overwrite = False
     device: flags.Device = "auto"
     threads: flags.Threads = None

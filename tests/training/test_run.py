@@ -4,11 +4,6 @@ import numpy as np
 import pytest
 
 from koelmo.model import Embedder
-from koelmo.model.folder import ModelFolder
-from koelmo.training.loop.checkpoint import Checkpoint
-from koelmo.training.plan import Request
-from koelmo.training.run import prepare
-from koelmo.training.tables.learnt import Tables
 from tests.running import koelmo
 from tests.samples import sentences, write_lines
 from tests.training.helpers import progress
@@ -50,19 +45,3 @@ def test_a_run_stopped_by_a_bad_file_goes_on_once_it_is_mended(tiny, tmp_path, f
     write_lines(text, sentences(50))
     koelmo(*command, *flags)
     assert progress(tmp_path / "out").steps
-
-
-def test_a_prepared_run_trains_elsewhere_on_the_tables_that_it_was_given(tiny, tmp_path):
-    text, tokenizer = write_lines(tmp_path / "a.txt", sentences(200)), ModelFolder(tiny).tokenizer()
-    words = np.random.default_rng(0).integers(-127, 128, (len(tokenizer.pieces), 24), np.int8)
-    tables = Tables(words, np.arange(3), np.float32([[0], [1], [2]]) * np.ones(16, np.float32))
-    prepare(
-        Request([text], tmp_path / "here", "tiny", tokenizer=tokenizer, tables=lambda _: tables)
-    )
-    text.unlink()
-    moved = (tmp_path / "here").rename(tmp_path / "there")
-    koelmo("train", "--out", moved, "--resume")
-    network = Checkpoint.load(moved / "run/checkpoint.safetensors").network
-    assert progress(moved).steps
-    assert (network.encoder.table.numpy() == words).all()
-    assert network.joint.topic_lengths.flatten().tolist() == [0, 4, 8]

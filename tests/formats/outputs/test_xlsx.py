@@ -12,7 +12,7 @@ from tests.formats.outputs.helpers import written
 
 def rows_in(path):
     book = CalamineWorkbook.from_filelike(io.BytesIO(path.read_bytes()))
-    return [row[1:] for row in book.get_sheet_by_index(0).to_python()]
+    return [row[1:] for row in book.get_sheet_by_index(0, load_merged_cells=False).to_python()]
 
 
 def test_text_stays_text(tmp_path):

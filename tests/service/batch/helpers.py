@@ -80,7 +80,11 @@ def rows_of(path):
         with path.open(encoding="utf-8-sig", newline="") as lines:
             return list(csv.DictReader(lines))
     if path.suffix == ".xlsx":
-        header, *rows = CalamineWorkbook.from_path(path).get_sheet_by_index(0).to_python()
+        header, *rows = (
+            CalamineWorkbook.from_path(path)
+            .get_sheet_by_index(0, load_merged_cells=False)
+            .to_python()
+        )
         return [dict(zip(header, row, strict=True)) for row in rows]
     return pq.read_table(path).to_pylist()
 
