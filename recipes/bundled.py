@@ -1,8 +1,9 @@
 """Makes the bundled model, and builds its sense table. Run it again to resume.
 
 It starts from the released weights, which it reads from git. Their own recipe is this file at that
-commit. The network and its tables stay as they are. One step gives the tokenizer its cuts between
-nouns and particles, and another makes new sense prototypes. Context then gets more weight.
+commit. The network and its word table stay as they are. The steps give the tokenizer its cuts
+between nouns and particles, learn the topic table on wider text, and make new sense prototypes.
+Context then gets more weight.
 """
 
 import argparse
@@ -15,9 +16,12 @@ from dataclasses import replace
 from pathlib import Path
 from zlib import crc32
 
+import torch
+
 from koelmo.formats.sense_uses import SenseUse
 from koelmo.formats.text import read_lines
 from koelmo.model.folder import ModelFolder
+from koelmo.model.network.bilm import BiLM
 from koelmo.model.text.morphemes import analyse_as_written
 from koelmo.senses.building.build import build_table
 from koelmo.senses.building.labels import labelled_uses, written_examples
@@ -25,12 +29,14 @@ from koelmo.senses.dictionary.entries import LEXICAL
 from koelmo.senses.dictionary.files import bundled_dictionary
 from koelmo.senses.words.compounds import words_in
 from koelmo.senses.words.uses import stem_of
+from koelmo.training.data.corpus import Corpus, is_written, write_corpus
 from koelmo.training.data.particles import with_particles_cut
 from koelmo.training.data.sources import find_sources
 from koelmo.training.export.exporter import export_checkpoint
 from koelmo.training.loop.checkpoint import Checkpoint, History
 from koelmo.training.loop.first_checkpoint import continued_start
 from koelmo.training.senses.prototypes import with_prototypes
+from koelmo.training.tables.learnt import learn_topics
 
 RELEASED = "9cec319"  # the commit that bundles ko-base-b47d905d0fab
 RUN = Path("runs/bundled")
@@ -38,6 +44,20 @@ LINES_PER_FILE = 20_000  # of `corpus/`, or its encyclopedia would outvote the e
 USES_PER_FORM = 16  # of one sense. More add nothing
 # The released 0.5 leaves 썼 as near to 썼 of another sense as to 쓴 of its own.
 IDENTITY_SHARE = 0.4
+TOPIC_TERMS = 88_000  # with the prototypes, they fill the model's 32 MB
+# How often a pass reads a file; the first pattern that matches counts. Reviews and comments teach
+# tone. The dictionary's sentences are too short to have a topic.
+TOPIC_WEIGHTS = {
+    "kowiki-homonyms*": 0,
+    **dict.fromkeys(["kowiki*", "court*", "press*"], 1),
+    **dict.fromkeys(["dictionary*", "tldr*"], 2),
+    **dict.fromkeys(["nsmc*", "wikinews*"], 4),
+    "news*": 8,
+    **dict.fromkeys(["comments*", "reviews*"], 16),
+    "*": 3,
+}
+# The files of running text. In the others, a line has nothing to do with the next.
+DOCUMENTS = ("kowiki", "press", "court", "petitions", "wikinews", "book", "koconovel", "children")
 
 
 def released() -> Checkpoint:
@@ -54,6 +74,24 @@ def cut_particles(state: Checkpoint, data: Path) -> Checkpoint:
     sources += find_sources([data / "more"], {})
     lines = [line for source in sources for line in source.lines()]
     return replace(state, tokenizer=with_particles_cut(state.tokenizer, lines))
+
+
+def learn_topic_table(state: Checkpoint, data: Path) -> Checkpoint:
+    if not is_written(folder := RUN / "corpus"):
+        sources = find_sources([data / "corpus", data / "more"], TOPIC_WEIGHTS)
+        write_corpus(sources, state.tokenizer, folder)
+    corpus, network = Corpus(folder, state.tokenizer), state.network
+    documents = [part.name for part in corpus.parts if part.name.startswith(DOCUMENTS)]
+    recipe = state.history.recipe.model_copy(update={"topic_terms": TOPIC_TERMS})
+    keys, vectors = learn_topics(corpus, network.encoder.table.numpy(), recipe, documents)
+
+    resized = BiLM(network.config.model_copy(update={"terms": len(keys)}))
+    topic_table = ("joint.gist_table", "joint.topic_lengths")
+    kept = {k: v for k, v in network.state_dict().items() if not k.startswith(topic_table)}
+    resized.load_state_dict(kept, strict=False)
+    resized.joint.set_topic_vectors(torch.tensor(keys), torch.tensor(vectors))
+    state.history.recipe = recipe
+    return replace(state, network=resized)
 
 
 def sense_uses(data: Path) -> Iterator[SenseUse]:
@@ -107,7 +145,7 @@ def main() -> None:
     data = flags.parse_args().data
     logging.basicConfig(level=logging.INFO, format="%(message)s")
     state = released()
-    for step in (cut_particles, add_prototypes):
+    for step in (cut_particles, learn_topic_table, add_prototypes):
         if not (path := RUN / f"{step.__name__}.safetensors").exists():
             step(state, data).save(path)
         state = Checkpoint.load(path)

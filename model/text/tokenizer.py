@@ -182,6 +182,7 @@ def _split_word(split_composed: _Splitter, folds: Folds, word: str) -> _SplitWor
     return tuple(spellings), _first_of(len(spellings)), tuple(spans)
 
 
+@lru_cache(_LONGEST_CACHED_WORD)  # so that cached words share them
 def _first_of(count: int) -> tuple[bool, ...]:
     return (True,) + (False,) * (count - 1) if count else ()
 

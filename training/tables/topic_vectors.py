@@ -97,12 +97,13 @@ def topic_vectors(
 def _keys(corpus: Corpus, max_terms: int) -> Ids:
     """Every piece's key, and then those of as many of the commonest bigrams as fit. Sorted."""
     pieces = len(corpus.tokenizer.pieces)
-    counts = sparse.csr_array((pieces, pieces), dtype=np.int64)  # [previous, piece]
-    for at in range(0, len(corpus.train), _SENTENCES_PER_CHUNK):
-        chunk = np.arange(at, min(at + _SENTENCES_PER_CHUNK, len(corpus.train)))
-        keys = _bigram_keys(*corpus.pieces_of(chunk), pieces)
-        keys = keys[keys > 0]
-        counts += sparse.csr_array((np.ones_like(keys), np.divmod(keys, pieces)), counts.shape)
+    counts = sparse.csr_array((pieces, pieces))  # [previous, piece], by the files' weights
+    for part in corpus.parts:
+        for at in range(part.start, part.stop, _SENTENCES_PER_CHUNK):
+            chunk = np.arange(at, min(at + _SENTENCES_PER_CHUNK, part.stop))
+            keys = _bigram_keys(*corpus.pieces_of(chunk), pieces)
+            pairs = np.divmod(keys[keys > 0], pieces)
+            counts += sparse.csr_array((np.full(len(pairs[0]), part.weight), pairs), counts.shape)
     seen = counts.tocoo()
     bigrams = seen.row.astype(np.int64) * pieces + seen.col
     by_priority = np.append(np.arange(pieces), bigrams[np.argsort(-seen.data, kind="stable")])

@@ -61,7 +61,7 @@ def test_terms_of_one_tone_agree_and_a_negation_changes_sides(tmp_path):
 
 
 def test_a_small_table_keeps_every_piece_and_then_the_commonest_bigrams(tmp_path):
-    corpus = corpus_of(tmp_path, (["영화 배우"] * 300 + ["음악 최고"] * 500, 1))
+    corpus = corpus_of(tmp_path, (["영화 배우"] * 500, 1), (["음악 최고"] * 300, 2))
     keys, _ = learnt(corpus, PIECES + 1, 2, tokens=1000)
     assert last_row(keys, "음악 최고") == PIECES
     assert last_row(keys, "영화 배우") == last_row(keys, "배우") == TOKENIZER.piece_id("배우")

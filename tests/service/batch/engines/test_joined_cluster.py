@@ -60,10 +60,12 @@ def here(tmp_path_factory, store, tiny):
 @pytest.fixture
 def job(cluster, here, tiny):
     @contextmanager
-    def started(*arguments, after=NO_READING_IN_THE_DRIVER):
+    def started(
+        *arguments, after=NO_READING_IN_THE_DRIVER, work=("embed", *FLAGS, "--model", tiny)
+    ):
         """`after` is Python that the driver runs first."""
-        command = [sys.executable, "-c", f"{after}; import koelmo.cli.main as m; m.main()", "embed"]
-        command += [*FLAGS, "--model", tiny, "--engine", "ray", "--ray-address", cluster.address]
+        command = [sys.executable, "-c", f"{after}; import koelmo.cli.main as m; m.main()", *work]
+        command += ["--engine", "ray", "--ray-address", cluster.address]
         with (here / "log").open("w") as log:
             env = os.environ | cluster.env
             driver = subprocess.Popen([*command, *arguments], cwd=here, env=env, stderr=log)
@@ -115,6 +117,26 @@ def test_what_no_node_can_give_is_refused(job, flags, reason):
     with job("few.parquet", "s3://bucket/refused", *flags, after=impatient) as driver:
         assert driver.wait(300) == 1
     assert reason in driver.log().splitlines()[-1]
+
+
+@pytest.mark.usefixtures("workers")
+def test_senses_are_tagged_in_the_store_as_they_are_locally(job, store, here):
+    store.write("bucket/few.parquet", (here / "few.parquet").read_bytes())
+    with job("s3://bucket/few.parquet", "s3://bucket/senses", work=("senses", "tag")) as driver:
+        koelmo("senses", "tag", here / "few.parquet", here / "senses.parquet")
+        assert driver.wait(300) == 0, driver.log()
+    spread, local = (
+        [
+            [(word["start"], word["entry"]) for word in words or []]
+            for words in table["words"].to_pylist()
+        ]
+        for table in (
+            pq.read_table("bucket/senses", filesystem=store.files),
+            pq.read_table(here / "senses.parquet"),
+        )
+    )
+    assert spread == local
+    assert any(local)
 
 
 @pytest.mark.usefixtures("workers")
