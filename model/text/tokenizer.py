@@ -87,7 +87,7 @@ class Tokenizer:
         halves = takewhile(lambda parts: len(parts) == 3, (str(e).split(" ") for e in entries))
         self.cuts: Cuts = {noun + rest: len(noun) for _, noun, rest in halves}
         # One string per piece, so that the token cache finds it without hashing or comparing it.
-        spelling_of = cache(lambda id_: sys.intern(unigram.id_to_token(id_).lstrip(" ")))
+        spelling_of = cache(lambda id_: sys.intern(str(unigram.id_to_token(id_)).lstrip(" ")))
         split_composed = partial(_split_composed, unigram.model.tokenize, spelling_of, self.cuts)
         self._split_word = partial(_split_word, split_composed, self.folds)
         self._split_short_word = lru_cache(_CACHED_WORDS)(self._split_word)
