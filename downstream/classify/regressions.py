@@ -26,6 +26,7 @@ _EMPHASIS = 0.7  # the length of the stretched features, where the standardised 
 # The n-grams' share of the logits grows towards a half, and is a quarter with this many texts.
 # With few texts most n-grams are unseen or seen once, and the vectors are the better guide.
 _TEXTS_FOR_A_QUARTER = 250
+_CENTROID_WEIGHT = 10.0  # for vectors of mean squared length 1
 _ABSENT = -1e4  # the logit of a class that has no example in this fold
 
 Coefficients = tuple[NDArray[Any], NDArray[Any]]  # weights (labels, features), and biases
@@ -50,6 +51,10 @@ def fit_linear(dense: Floats, texts: Sequence[str], targets: Targets, *, ngrams:
     stretched, weights = weights[:, :dim], weights[:, dim:] * scale
     weights[:, -dim:] += stretched @ stretch.T
     biases = biases - weights @ scaler.mean_
+    if not targets.multi_label:  # such labels are often narrower than a topic, and would suffer
+        towards_centroids, offsets = _nearest_centroid(dense[:, -1], targets)
+        weights[:, -dim:] += towards_centroids
+        biases += offsets
     table = None
     if ngrams:
         # The two are fitted separately and mixed. Fine-tuned vectors fit these very texts so
@@ -75,6 +80,22 @@ def tfidf_probabilities(seen: list[str], targets: Targets, unseen: list[str]) ->
     probabilities = np.zeros((len(unseen), len(targets.labels)))
     probabilities[:, fitted.classes_] = fitted.predict_proba(unseen)
     return probabilities
+
+
+def _nearest_centroid(means: Floats, targets: Targets) -> Coefficients:
+    """Scores a text's topic and tone by their dot product with each class's mean, both centred.
+
+    With few texts that is steadier than a regression, which also fits each text's own words. A
+    class that has no topic has a short mean, so its scores stay small.
+    """
+    topics = np.subtract(*np.split(means.astype(float), 2, axis=1))  # as the joint layer puts them
+    weights = np.ones(len(topics)) if targets.weights is None else targets.weights
+    members = np.vstack([weights, targets.indicators.T * weights])  # all texts, then each class's
+    shares = members / members.sum(1, keepdims=True).clip(min=1e-12)
+    centred = topics - (centre := shares[0] @ topics)
+    variance = max(shares[0] @ (centred**2).sum(1), 1e-8)  # 0 where the texts are alike
+    centroids = _CENTROID_WEIGHT / variance * shares[1:] @ centred
+    return np.hstack([centroids, -centroids]), -centroids @ centre
 
 
 def _multinomial(features: Any, targets: Targets, c: float) -> Coefficients:

@@ -88,3 +88,17 @@ def test_several_labels_per_text(tiny, tmp_path, options):
     assert blank == {"labels": [], "probabilities": None}
     assert loaded.labels_in(result) == set(topics(NEW_TEXTS[0])) != set()
     assert loaded.results(NEW_TEXTS[:1], min_confidence=1)[0]["labels"] == []
+
+
+def test_two_reviews_of_each_tone_teach_tone_in_other_words():
+    good, bad = ["정말 재미있다", "감동적인 명작"], ["지루하고 최악", "돈이 아깝다"]
+    fitted = TextClassifier().fit(good + bad, ["good"] * 2 + ["bad"] * 2)
+    unseen = ["최고였어요 강력 추천", "아름답고 따뜻하네요", "쓰레기 같네요", "시간 낭비 졸작"]
+    assert fitted.predict(unseen) == ["good"] * 2 + ["bad"] * 2
+    assert fitted.predict_proba(unseen).max(1).min() > 0.9  # the regression alone is unsure
+
+
+def test_texts_that_are_all_alike_give_each_label_its_share(tiny):
+    fitted = TextClassifier(tiny).fit(["같은 글"] * 40, ["a"] * 30 + ["b"] * 10)
+    probabilities = fitted.predict_proba(["같은 글", TEXTS[0]])
+    np.testing.assert_allclose(probabilities, [[0.75, 0.25]] * 2, atol=0.05)
