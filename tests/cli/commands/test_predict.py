@@ -48,10 +48,12 @@ def test_min_confidence_and_only(tasks, printed, new, tmp_path):
     assert labels() == {0: None, 1: "money", 2: "nut"}
     assert labels("--only", "nut") == {2: "nut"}
     assert labels("--only", "nut", "--only", "money") == {1: "money", 2: "nut"}
-    assert labels("--min-confidence", 1) == {0: None, 1: None, 2: None}
     out = tmp_path / "out.csv"
     report = printed("classify", "predict", tasks / "classify", new, out, "--only", "nut")
     assert report == [f"Wrote 1 of 3 rows to {out}"]
+    write_lines(new, ["안녕하세요"])
+    assert labels()[0] is not None
+    assert labels("--min-confidence", 1) == {0: None}
 
 
 def test_several_labels_per_text_are_a_list(tiny, printed, new, tmp_path):
