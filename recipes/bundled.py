@@ -22,6 +22,7 @@ from koelmo.formats.sense_uses import SenseUse
 from koelmo.formats.text import read_lines
 from koelmo.model.folder import ModelFolder
 from koelmo.model.network.bilm import BiLM
+from koelmo.model.network.topic_table import TopicTable
 from koelmo.model.text.morphemes import analyse_as_written
 from koelmo.senses.building.build import build_table
 from koelmo.senses.building.labels import labelled_uses, written_examples
@@ -85,11 +86,11 @@ def learn_topic_table(state: Checkpoint, data: Path) -> Checkpoint:
     recipe = state.history.recipe.model_copy(update={"topic_terms": TOPIC_TERMS})
     keys, vectors = learn_topics(corpus, network.encoder.table.numpy(), recipe, documents)
 
-    resized = BiLM(network.config.model_copy(update={"terms": len(keys)}))
-    topic_table = ("joint.gist_table", "joint.topic_lengths")
-    kept = {k: v for k, v in network.state_dict().items() if not k.startswith(topic_table)}
-    resized.load_state_dict(kept, strict=False)
-    resized.joint.set_topic_vectors(torch.tensor(keys), torch.tensor(vectors))
+    config, joint = network.config.model_copy(update={"terms": len(keys)}), network.joint
+    joint.topic_table, joint.topic_lengths = TopicTable(config), torch.zeros(len(keys), 1)
+    joint.set_topic_vectors(torch.tensor(keys), torch.tensor(vectors))
+    resized = BiLM(config)
+    resized.load_state_dict(network.state_dict())
     state.history.recipe = recipe
     return replace(state, network=resized)
 

@@ -51,7 +51,8 @@ def fit_linear(dense: Floats, texts: Sequence[str], targets: Targets, *, ngrams:
     stretched, weights = weights[:, :dim], weights[:, dim:] * scale
     weights[:, -dim:] += stretched @ stretch.T
     biases = biases - weights @ scaler.mean_
-    if not targets.multi_label:  # such labels are often narrower than a topic, and would suffer
+    # Where a text has several labels, they are often narrower than a topic, and this hurts them.
+    if not targets.multi_label:
         towards_centroids, offsets = _nearest_centroid(dense[:, -1], targets)
         weights[:, -dim:] += towards_centroids
         biases += offsets

@@ -177,13 +177,13 @@ def _split_word(split_composed: _Splitter, folds: Folds, word: str) -> _SplitWor
     # The garbage collector learns to pass over tuples, and would keep visiting cached lists.
     if _ONE_CODE_POINT_EACH.fullmatch(word):
         spellings = split_composed(word)
-        return tuple(spellings), _first_of(len(spellings)), None
+        return tuple(spellings), _starts_word(len(spellings)), None
     spellings, spans = _split_unusual(split_composed, folds, word)
-    return tuple(spellings), _first_of(len(spellings)), tuple(spans)
+    return tuple(spellings), _starts_word(len(spellings)), tuple(spans)
 
 
 @lru_cache(_LONGEST_CACHED_WORD)  # so that cached words share them
-def _first_of(count: int) -> tuple[bool, ...]:
+def _starts_word(count: int) -> tuple[bool, ...]:
     return (True,) + (False,) * (count - 1) if count else ()
 
 
